@@ -1,0 +1,19 @@
+"""Scale the numeric columns of CSV and Parquet files without leaks between splits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from featscale.errors import FeatscaleError
+
+if TYPE_CHECKING:
+    from featscale.api import Scaler, fit, load
+
+__version__ = "0.1.0"
+__all__ = ["FeatscaleError", "Scaler", "fit", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `featscale --help` never imports NumPy.
+    if name in __all__:
+        return getattr(import_module("featscale.api"), name)
+    raise AttributeError(f"module 'featscale' has no attribute {name!r}")

@@ -1,0 +1,57 @@
+"""The errors that users see, and how their own text is shown inside a message."""
+
+from collections.abc import Sequence
+
+
+class FeatscaleError(Exception):
+    """Bad data, a bad sidecar or failed I/O. `hint` is the way out."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return "\n  ".join([visible(self.message), *map(visible, self.hint.splitlines())])
+
+
+class UsageError(FeatscaleError):
+    """Options that cannot work, whatever the cells hold."""
+
+
+class CellError(Exception):
+    """A value that cannot be used, by its index in a columns × rows array.
+
+    The arithmetic raises it; whoever knows the file turns it into a `FeatscaleError`.
+    """
+
+    def __init__(self, column: int, row: int, problem: str, hint: str = "") -> None:
+        super().__init__(column, row, problem, hint)
+        self.column = column
+        self.row = row
+        self.problem = problem
+        self.hint = hint
+
+    def at(self, place: str, column: str, value: str) -> FeatscaleError:
+        where = f"{place}, column {quote(column)}"
+        return FeatscaleError(f"{where}: {quote(value)} {self.problem}", self.hint)
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, so that a cell cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quote(text: str) -> str:
+    return f'"{visible(text if len(text) <= 60 else text[:57] + "...")}"'
+
+
+def listing(names: Sequence[str], most: int = 8) -> str:
+    shown = ", ".join(visible(name) if name.strip() else quote(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

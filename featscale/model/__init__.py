@@ -1,0 +1,1 @@
+"""The fitted, immutable model and its sidecar."""

@@ -1,0 +1,1 @@
+"""Summaries that are taken block by block and merged in block order."""

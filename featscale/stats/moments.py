@@ -1,0 +1,117 @@
+"""Counts, extremes, means and standard deviations that merge without losing digits."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featscale.stats.need import Floats, Groups, Ints, slabs
+
+# Squares of values beyond 2^±400 would overflow or vanish.
+_SAFE_EXPONENT = 400
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Six statistics × columns × groups. All but the count are NaN where there is no value."""
+
+    table: Floats
+
+    @classmethod
+    def empty(cls, columns: int, groups: int) -> Self:
+        table = np.full((6, columns, groups), np.nan)
+        table[0] = 0
+        return cls(table)
+
+    @property
+    def count(self) -> Floats:
+        return self._row(0)
+
+    @property
+    def min(self) -> Floats:
+        return self._row(1)
+
+    @property
+    def max(self) -> Floats:
+        return self._row(2)
+
+    @property
+    def mean(self) -> Floats:
+        # Kept as an origin and a small offset, so that a large mean does not blur a small spread.
+        return self._row(3) + self._row(4)
+
+    @property
+    def std(self) -> Floats:
+        return self._row(5)
+
+    def _row(self, index: int) -> Floats:
+        row: Floats = self.table[index]
+        return row
+
+    def take(self, columns: Ints | list[int]) -> "Moments":
+        return Moments(self.table[:, columns])
+
+
+MomentsPart = tuple[Floats, Ints, int]
+
+
+class MomentsNeed:
+    def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
+        table = np.empty((6, len(x), len(groups.ids)))
+        with np.errstate(all="ignore"):
+            for slab in slabs(x):
+                table[:, slab] = _summarise(x[slab], groups)
+        return table, groups.ids, groups.count
+
+    def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
+        table, ids, count = part
+        total = total or Moments.empty(table.shape[1], count)
+        present = slice(None) if len(ids) == count else ids
+        with np.errstate(all="ignore"):
+            total.table[:, :, present] = _combine(total.table[:, :, present], table)
+        return total
+
+
+def _summarise(x: Floats, groups: Groups) -> list[Floats]:
+    low, high = groups.reduce(np.fmin, x), groups.reduce(np.fmax, x)
+    exponent = np.frexp(np.fmax(high, -low))[1]
+    exponent[np.abs(exponent) < _SAFE_EXPONENT] = 0
+    if exponent.any():
+        x = np.ldexp(x, groups.spread(-exponent))
+
+    total = groups.reduce(np.add, x)
+    count = np.zeros_like(total) + groups.sizes
+    present = None
+    if np.isnan(total).any():
+        present = ~np.isnan(x)
+        x = np.fmax(x, groups.spread(np.ldexp(low, -exponent)))  # Any number: it is masked next.
+        count, total = groups.reduce(np.add, present), groups.reduce(np.add, x * present)
+
+    origin = total / count
+    deviation = x - groups.spread(origin)
+    if present is not None:
+        deviation *= present
+    offset = groups.reduce(np.add, deviation) / count
+    squares = groups.reduce(np.add, np.square(deviation, out=deviation)) / count
+    std = np.sqrt(np.maximum(squares - offset * offset, 0))
+
+    # Rounding noise in the mean of a constant column is not spread.
+    constant = low == high
+    origin = np.where(constant, low, np.ldexp(origin, exponent))
+    offset, std = (np.where(constant, 0, np.ldexp(v, exponent)) for v in (offset, std))
+    return [count, low, high, origin, offset, std]
+
+
+def _combine(a: Floats, b: Floats) -> Floats:
+    count = a[0] + b[0]
+    share_a, share_b = a[0] / count, b[0] / count
+    gap = (b[3] - a[3]) + (b[4] - a[4])
+    # The pooled variance, through hypot so that no square overflows.
+    within = np.hypot(np.sqrt(share_a) * a[5], np.sqrt(share_b) * b[5])
+    std = np.hypot(within, np.sqrt(share_a * share_b) * gap)
+    # The origin follows the mean, so that an outlier in the first block costs no digits later.
+    moved = a[4] + gap * share_b
+    origin = a[3] + moved
+    offset = moved - (origin - a[3])
+    both = np.stack([count, np.fmin(a[1], b[1]), np.fmax(a[2], b[2]), origin, offset, std])
+    return np.where(a[0] == 0, b, np.where(b[0] == 0, a, both))

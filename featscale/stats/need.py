@@ -1,0 +1,82 @@
+"""The vocabulary of fitting: arrays, groups of rows, and requests for summaries."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Values are held as columns × rows with NaN for missing; parameters as columns × groups.
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows sorted by group: group `ids[i]`, one of `count`, begins at row `starts[i]`."""
+
+    ids: Ints
+    starts: Ints
+    rows: int
+    count: int
+
+    @classmethod
+    def single(cls, rows: int) -> Self:
+        return cls(np.zeros(1, np.intp), np.zeros(1, np.intp), rows, 1)
+
+    @classmethod
+    def of(cls, sorted_ids: Ints, count: int) -> Self:
+        starts = np.flatnonzero(np.diff(sorted_ids, prepend=-1))
+        return cls(sorted_ids[starts], starts, len(sorted_ids), count)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts, append=self.rows)
+
+    @property
+    def of_row(self) -> Ints:
+        """Each row's group, in a shape that broadcasts over the rows."""
+        return self.spread(self.ids)
+
+    def reduce(self, operation: np.ufunc, x: NDArray[Any]) -> Floats:
+        return operation.reduceat(x, self.starts, axis=-1, dtype=np.float64)
+
+    def spread(self, per_group: NDArray[Any]) -> NDArray[Any]:
+        """Undo `reduce`: give every row its group's value."""
+        return per_group if len(self.ids) == 1 else np.repeat(per_group, self.sizes, axis=-1)
+
+
+class Need(Protocol):
+    """A picklable request for a summary of all the training rows."""
+
+    def summarise(self, x: Floats, groups: Groups) -> Any:
+        """Summarise one block, which has at least one row."""
+
+    def merge(self, total: Any | None, part: Any) -> Any:
+        """Add a block's summary to the total so far. It may change `total` in place."""
+
+
+# A computation over the training rows: it yields a Need for each pass and is sent the total.
+Fit: TypeAlias = Generator[Need, Any, T]
+
+
+def answer(fit: Fit[T], x: Floats) -> T:
+    """Run `fit` on rows that are already in memory."""
+    total = None
+    try:
+        while True:
+            need = fit.send(total)
+            total = need.merge(None, need.summarise(x, Groups.single(x.shape[1])))
+    except StopIteration as done:
+        result: T = done.value
+        return result
+
+
+def slabs(x: Floats) -> list[slice]:
+    """Runs of columns that fit the processor's cache, where NumPy is several times faster."""
+    step = max(1, 65536 // max(1, x.shape[1]))
+    return [slice(start, start + step) for start in range(0, len(x), step)]

@@ -1,0 +1,76 @@
+"""A seeded, uniform sample of rows.
+
+It feeds the profile and the first guesses of exact searches. No fitted value rests on it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featscale.stats.need import Floats
+
+Tickets = NDArray[np.uint64]
+
+
+@dataclass
+class Lottery:
+    """Each row gets a ticket from its position, and the `size` lowest tickets win.
+
+    `cutoff` falls as blocks are merged. It only spares later blocks from sending rows that cannot
+    win, so the sample is the same however stale a worker's copy of it is.
+    """
+
+    size: int
+    cutoff: int = 2**64 - 1
+
+    @classmethod
+    def for_columns(cls, columns: int) -> "Lottery":
+        return cls(min(16384, max(1000, 2_000_000 // max(columns, 1))))
+
+    def draw(self, x: Floats, seed: int) -> tuple[Tickets, Floats]:
+        tickets = _scramble(np.arange(x.shape[1], dtype=np.uint64) + _scramble_seed(seed))
+        rows = np.flatnonzero(tickets <= self.cutoff)
+        if len(rows) > self.size:
+            rows = np.sort(rows[np.argpartition(tickets[rows], self.size)[: self.size]])
+        return tickets[rows], x.take(rows, axis=1)
+
+
+class Sample:
+    """The rows that have won so far."""
+
+    def __init__(self, lottery: Lottery) -> None:
+        self._lottery = lottery
+        self._parts: list[tuple[Tickets, Floats]] = []
+
+    def add(self, part: tuple[Tickets, Floats]) -> None:
+        self._parts.append(part)
+        tickets = np.concatenate([tickets for tickets, _ in self._parts])
+        size = self._lottery.size
+        if len(tickets) > size:
+            self._lottery.cutoff = int(np.partition(tickets, size - 1)[size - 1])
+        if len(tickets) > 2 * size or len(self._parts) > 64:
+            self._parts = [self._winners()]
+
+    def _winners(self) -> tuple[Tickets, Floats]:
+        won = [np.flatnonzero(tickets <= self._lottery.cutoff) for tickets, _ in self._parts]
+        pairs = list(zip(self._parts, won, strict=True))
+        return (
+            np.concatenate([tickets[rows] for (tickets, _), rows in pairs]),
+            np.concatenate([x.take(rows, axis=1) for (_, x), rows in pairs], axis=1),
+        )
+
+    def values(self) -> Floats:
+        return self._winners()[1]
+
+
+def _scramble_seed(seed: int) -> Tickets:
+    return _scramble(np.array([seed % 2**64], np.uint64))
+
+
+def _scramble(z: Tickets) -> Tickets:
+    """The SplitMix64 mixer. Unlike NumPy's generators, it is the same in every release."""
+    z = z * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))

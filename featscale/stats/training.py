@@ -1,0 +1,36 @@
+"""What a step may ask about the values that reach it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from featscale.stats.moments import Moments, MomentsNeed
+from featscale.stats.need import Fit, Floats, Mask
+from featscale.stats.ranks import order_statistics
+
+
+@dataclass
+class Training:
+    """Some columns of the training rows. Every answer is shaped columns × groups."""
+
+    # A uniform sample of the rows, for first guesses. A grouped fit has none.
+    sample: Floats | None
+    known: Moments | None = None
+    # Things worth telling the user, each with the columns × groups that it is true of.
+    remarks: list[tuple[str, Mask]] = field(default_factory=list)
+
+    def moments(self) -> Fit[Moments]:
+        if self.known is None:
+            self.known = yield MomentsNeed()
+        assert self.known is not None
+        return self.known
+
+    def at(self, positions: Floats) -> Fit[Floats]:
+        moments = yield from self.moments()
+        return (yield from order_statistics(positions, moments, self.sample))
+
+    def percentiles(self, *percents: float) -> Fit[list[Floats]]:
+        """Exact, with linear interpolation (type 7)."""
+        moments = yield from self.moments()
+        values = yield from self.at((moments.count[:, :, None] - 1) * np.array(percents) / 100)
+        return [values[:, :, i] for i in range(len(percents))]

@@ -1,0 +1,1 @@
+"""The arithmetic. Steps know arrays, not files or terminals."""

@@ -1,0 +1,71 @@
+"""What every step is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from featscale.stats.need import Fit, Floats, Ints, Mask
+from featscale.stats.training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One fitted operation on a columns × rows array. Its fields are the sidecar's.
+
+    A `Floats` field is shaped columns × groups and is NaN where a group has no value.
+    """
+
+    # Completes "outside the domain of log, which needs ...".
+    domain: ClassVar[str] = ""
+    # Whether a result depends on the other columns of its row.
+    by_row: ClassVar[bool] = False
+    # Whether fitting takes more than moments, so that parsed text is worth keeping.
+    rereads: ClassVar[bool] = False
+    # Fields that `apply` divides by. A sidecar in which one is not positive is damaged.
+    divisors: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        """Learn from `data`. The default is for steps that have nothing to learn."""
+        yield from ()
+        return cls(*args)
+
+    def apply(self, x: Floats) -> Floats:
+        """Scale `x` without changing it. SQL export traces this same code."""
+        raise NotImplementedError
+
+    def invert(self, y: Floats) -> Floats:
+        """Undo `apply`; NaN where `y` cannot have come from it."""
+        raise NotImplementedError
+
+    @staticmethod
+    def outside(x: Floats) -> Mask:
+        """Where `x` is outside the domain. Asked only of steps that state a `domain`."""
+        raise NotImplementedError
+
+    def limits(self) -> tuple[float, float] | None:
+        """The range that `--out-of-range` uses instead of the training extremes."""
+        return None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
+
+    def take(self, columns: Ints | slice) -> Self:
+        return self.map(lambda values: values[columns])
+
+    def for_rows(self, group: Ints) -> Self:
+        """The same step with each row's own parameters, so that `apply` knows no groups."""
+        return self.map(lambda values: values.take(group, axis=1))
+
+    def map(self, change: Callable[[Floats], Floats]) -> Self:
+        arrays = {n: v for n, v in self.parameters.items() if isinstance(v, np.ndarray)}
+        changed: dict[str, Any] = {name: change(values) for name, values in arrays.items()}
+        return replace(self, **changed)
+
+
+def divisor(spread: Floats) -> Floats:
+    """A spread of 0 becomes 1, so that constant training values are only shifted."""
+    return np.where(spread == 0, 1.0, spread)

@@ -1,0 +1,66 @@
+"""Fixed functions, which have nothing to learn."""
+
+import numpy as np
+
+from featscale.stats.need import Floats, Mask
+from featscale.steps.base import Step
+
+
+class Log(Step):
+    domain = "x > 0"
+
+    @staticmethod
+    def outside(x: Floats) -> Mask:
+        return x <= 0
+
+    def apply(self, x: Floats) -> Floats:
+        return np.log(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return np.exp(y)
+
+
+class Log1p(Step):
+    domain = "x > -1"
+
+    @staticmethod
+    def outside(x: Floats) -> Mask:
+        return x <= -1
+
+    def apply(self, x: Floats) -> Floats:
+        return np.log1p(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return np.expm1(y)
+
+
+class Sqrt(Step):
+    domain = "x >= 0"
+
+    @staticmethod
+    def outside(x: Floats) -> Mask:
+        return x < 0
+
+    def apply(self, x: Floats) -> Floats:
+        return np.sqrt(x)
+
+    def invert(self, y: Floats) -> Floats:
+        # A later step's inverse can round the root of 0 to just below it. Further down, squaring
+        # would silently turn the lowest predictions into high ones.
+        return np.where(y < -1e-6, np.nan, np.square(y))
+
+
+class Cbrt(Step):
+    def apply(self, x: Floats) -> Floats:
+        return np.cbrt(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return y * y * y
+
+
+class Asinh(Step):
+    def apply(self, x: Floats) -> Floats:
+        return np.arcsinh(x)
+
+    def invert(self, y: Floats) -> Floats:
+        return np.sinh(y)

@@ -1,0 +1,153 @@
+"""Steps that shift and divide."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from featscale.stats.need import Fit, Floats
+from featscale.stats.training import Training
+from featscale.steps.base import Step, divisor
+
+
+@dataclass(frozen=True, eq=False)
+class Standard(Step):
+    mean: Floats
+    std: Floats
+    divisors = ("std",)
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        correction = np.sqrt(m.count / np.maximum(m.count - 1, 1)) if "sample" in args else 1.0
+        return cls(m.mean, divisor(m.std * correction))
+
+    def apply(self, x: Floats) -> Floats:
+        return (x - self.mean) / self.std
+
+    def invert(self, y: Floats) -> Floats:
+        return y * self.std + self.mean
+
+
+@dataclass(frozen=True, eq=False)
+class MinMax(Step):
+    min: Floats
+    range: Floats
+    lo: float = 0.0
+    hi: float = 1.0
+    divisors = ("range",)
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        return cls(m.min, divisor(m.max - m.min), *args)
+
+    def apply(self, x: Floats) -> Floats:
+        share = (x - self.min) / self.range
+        if (self.lo, self.hi) == (0, 1):
+            return share
+        # The formula can round to either side of HI.
+        y = self.lo + (self.hi - self.lo) * share
+        return np.where(share == 1, self.hi, np.where(share < 1, np.minimum(y, self.hi), y))
+
+    def invert(self, y: Floats) -> Floats:
+        return (y - self.lo) / (self.hi - self.lo) * self.range + self.min
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds(Step):
+    min: float
+    max: float
+
+    def apply(self, x: Floats) -> Floats:
+        return (x - self.min) / (self.max - self.min)
+
+    def invert(self, y: Floats) -> Floats:
+        return y * (self.max - self.min) + self.min
+
+    def limits(self) -> tuple[float, float]:
+        return self.min, self.max
+
+
+@dataclass(frozen=True, eq=False)
+class Robust(Step):
+    median: Floats
+    iqr: Floats
+    divisors = ("iqr",)
+    rereads = True
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        median, low, high = yield from data.percentiles(50, *(args or (25, 75)))
+        m = yield from data.moments()
+        data.remarks.append(("the IQR is 0, so the divisor is 1", (low == high) & (m.min < m.max)))
+        return cls(median, divisor(high - low))
+
+    def apply(self, x: Floats) -> Floats:
+        return (x - self.median) / self.iqr
+
+    def invert(self, y: Floats) -> Floats:
+        return y * self.iqr + self.median
+
+
+@dataclass(frozen=True, eq=False)
+class MeanNorm(Step):
+    mean: Floats
+    range: Floats
+    divisors = ("range",)
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        return cls(m.mean, divisor(m.max - m.min))
+
+    def apply(self, x: Floats) -> Floats:
+        return (x - self.mean) / self.range
+
+    def invert(self, y: Floats) -> Floats:
+        return y * self.range + self.mean
+
+
+@dataclass(frozen=True, eq=False)
+class Divide(Step):
+    """The steps that do not centre, and so keep zeros and signs."""
+
+    divisor: Floats
+    divisors = ("divisor",)
+
+    def apply(self, x: Floats) -> Floats:
+        return x / self.divisor
+
+    def invert(self, y: Floats) -> Floats:
+        return y * self.divisor
+
+
+class MaxAbs(Divide):
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        return cls(divisor(np.maximum(m.max, -m.min)))
+
+
+class DivStd(Divide):
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        return cls(divisor(m.std))
+
+
+class DivRange(Divide):
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        return cls(divisor(m.max - m.min))
+
+
+class Decimal(Divide):
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        # Compared with the powers themselves, because log10 misjudges values next to one.
+        powers = np.array([float(f"1e{j}") for j in range(310)] + [np.nan])
+        largest = np.maximum(m.max, -m.min)
+        return cls(powers[np.searchsorted(powers[:-1], largest, "right")])

@@ -1,0 +1,47 @@
+"""Steps that lose information. `inverse` passes over them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from featscale.stats.need import Fit, Floats
+from featscale.stats.training import Training
+from featscale.steps.base import Step
+
+
+class Lossy(Step):
+    rereads = True
+
+    def invert(self, y: Floats) -> Floats:
+        return y
+
+
+@dataclass(frozen=True, eq=False)
+class Winsorize(Lossy):
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        low, high = yield from data.percentiles(*(args or (1, 99)))
+        return cls(low, high)
+
+    def apply(self, x: Floats) -> Floats:
+        return np.clip(x, self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Fill(Lossy):
+    value: Floats
+
+    @classmethod
+    def fit(cls, data: Training, *args: Any) -> Fit[Self]:
+        m = yield from data.moments()
+        if args[0] == "median":
+            (median,) = yield from data.percentiles(50)
+            return cls(median)
+        return cls(m.mean if args[0] == "mean" else np.full(m.count.shape, args[0]))
+
+    def apply(self, x: Floats) -> Floats:
+        return np.where(np.isnan(x), self.value, x)
