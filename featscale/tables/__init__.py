@@ -1,0 +1,1 @@
+"""Files as blocks of cells, and blocks of cells as files."""

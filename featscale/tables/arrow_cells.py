@@ -1,0 +1,92 @@
+"""Cells that are already typed: a batch of a Parquet file, or some rows of a DataFrame."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import types
+
+from featscale.errors import FeatscaleError, quote
+from featscale.stats.need import Mask
+from featscale.tables.arrays import to_floats
+from featscale.tables.blocks import Cells, Numbers
+from featscale.tables.numbers import Notation, read_numbers
+
+
+def is_numeric(kind: Any) -> bool:
+    return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind))
+
+
+def is_text(kind: Any) -> bool:
+    return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
+
+
+def as_text(column: Any) -> Any:
+    """A column of any type as strings, with nested values as JSON."""
+    kind = column.type
+    if types.is_dictionary(kind):
+        return as_text(column.dictionary).take(column.indices)
+    if not (types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
+        return column.cast(pa.large_string())
+    import orjson
+
+    def spell(value: Any) -> str | None:
+        if isinstance(value, list | dict):
+            return orjson.dumps(value, default=str).decode()
+        return None if value is None else str(value)
+
+    return pa.array(map(spell, column.to_pylist()), pa.large_string())
+
+
+@dataclass
+class ArrowCells(Cells):
+    column: Callable[[str], Any]
+    rows: int
+    name: str
+    # How many rows of the file lie above this block.
+    start: int
+    notation: Notation
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {self.start + row + 1}"
+
+    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
+        x = np.empty((len(names), self.rows))
+        text = {}
+        for position, name in enumerate(names):
+            column = self.column(name)
+            if types.is_dictionary(column.type):
+                column = column.dictionary_decode()
+            kind = column.type
+            if is_numeric(kind) or types.is_boolean(kind) or types.is_null(kind):
+                to_floats(column, x[position])
+            elif is_text(kind):
+                x[position], rejected = read_numbers(
+                    as_text(column), self.notation, name in booleans
+                )
+                if rejected.any():
+                    text[position] = rejected
+            else:
+                raise FeatscaleError(
+                    f"{self.name}, column {quote(name)}: its type is {kind}, which is not a number"
+                )
+        return Numbers(self.notation.blank_sentinels(x), text)
+
+    def text(self, name: str, strict: bool = True) -> Any:
+        column = self.column(name)
+        try:
+            return as_text(column)
+        except pa.ArrowException:
+            raise FeatscaleError(
+                f"{self.name}, column {quote(name)}: its {column.type} values are not text",
+                "Write Parquet to keep it.",
+            ) from None
+
+    def zero_padded(self, names: Sequence[str]) -> Mask:
+        padded = np.zeros((len(names), self.rows), np.bool_)
+        written = [i for i, name in enumerate(names) if is_text(self.column(name).type)]
+        if written:
+            padded[written] = super().zero_padded([names[i] for i in written])
+        return padded

@@ -1,0 +1,172 @@
+"""What every format provides: files, cut into blocks, that are read as cells."""
+
+import os
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from featscale.errors import CellError, FeatscaleError
+from featscale.stats.need import Floats, Mask
+from featscale.tables.location import Location
+from featscale.tables.numbers import Notation, matches, way_out
+
+MOST_COLUMNS = 100_000
+
+
+def block_bytes() -> int:
+    """The size of a CSV block. The variable lets tests cut small files into many blocks."""
+    return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 4 << 20))
+
+
+def block_rows(columns: int) -> int:
+    """The rows in a block of numbers. The floor keeps a wide file's row groups worth having."""
+    return max(block_bytes() // 3 // max(columns, 1), block_bytes() >> 12, 1)
+
+
+class Span(NamedTuple):
+    """Where a block lies. It depends on the input alone, never on the number of workers."""
+
+    file: int
+    # In bytes of text for CSV, otherwise in rows.
+    start: int
+    size: int
+    # For CSV: the number of its first line, and whether it ends the file.
+    line: int = 0
+    last: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    file: "File"
+    span: Span
+    # Its content, if whoever cut it had to read it anyway.
+    payload: Any = None
+
+    def cells(self, names: Sequence[str] | None = None) -> "Cells":
+        """Read at least the columns `names`; all of them by default."""
+        return self.file.read(self, names)
+
+
+# Consecutive blocks that one worker can read by itself. It can be pickled.
+Part = Iterable[Block]
+
+
+@dataclass(eq=False, kw_only=True)
+class File(ABC):
+    location: Location
+    # Unique: the second column called `a` is `a (2)`.
+    names: tuple[str, ...]
+    # Roughly how many values it holds, which decides whether workers are worth starting.
+    weight: int
+    notation: Notation = field(default_factory=Notation)
+    # The names that stand for a header that appears more than once, with that header.
+    repeated: dict[str, str] = field(default_factory=dict)
+    # Columns that their type rules out of automatic selection, with the reason.
+    passed_over: dict[str, str] = field(default_factory=dict)
+    # Guesses about the file that the user should hear of.
+    notes: tuple[str, ...] = ()
+    # In a dataset: its position, its path below the root, and its partition keys.
+    number: int = 0
+    relative: str = ""
+    partition: dict[str, str] = field(default_factory=dict)
+
+    format: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MOST_COLUMNS:
+            raise FeatscaleError(
+                f"{self.location.name} has {len(self.names):,} columns; "
+                f"the limit is {MOST_COLUMNS:,}"
+            )
+
+    @abstractmethod
+    def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
+        """Cut the file, for a pass that reads the columns `names`."""
+
+    @abstractmethod
+    def read(self, block: Block, names: Sequence[str] | None) -> "Cells": ...
+
+    @abstractmethod
+    def share(self, span: Span) -> float:
+        """How much of the file is done after this block; 0 where that cannot be known."""
+
+
+def unique_names(headers: Sequence[str]) -> tuple[tuple[str, ...], dict[str, str]]:
+    """A name for each header, and which of those names stand for repeated ones."""
+    counts, taken = Counter(headers), set(headers)
+    seen: Counter[str] = Counter()
+    names, repeated = [], {}
+    for header in headers:
+        name = header
+        seen[header] += 1
+        while seen[header] > 1 and (name := f"{header} ({seen[header]})") in taken:
+            seen[header] += 1
+        taken.add(name)
+        names.append(name)
+        if counts[header] > 1:
+            repeated[name] = header
+    return tuple(names), repeated
+
+
+@dataclass(frozen=True)
+class Numbers:
+    x: Floats
+    # For each column that has cells that are not numbers, which ones. They are NaN in `x`.
+    text: dict[int, Mask]
+
+    def check(self, rows: Mask | None = None) -> None:
+        """Raise for the first cell, among `rows`, that is not a finite number or missing."""
+        bad = np.isinf(self.x)
+        for column, text in self.text.items():
+            bad[column] |= text
+        if rows is not None:
+            bad &= rows
+        if bad.any():
+            row = int(bad.any(axis=0).argmax())
+            column = int(bad[:, row].argmax())
+            infinite = np.isinf(self.x[column, row])
+            raise CellError(column, row, INFINITE if infinite else NOT_A_NUMBER)
+
+
+INFINITE = "is not a finite number"
+NOT_A_NUMBER = "is not a number"
+
+
+class Cells(ABC):
+    """One block, read."""
+
+    rows: int
+
+    @abstractmethod
+    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
+        """These columns as numbers. In those among `booleans`, true and false are 1 and 0."""
+
+    @abstractmethod
+    def text(self, name: str, strict: bool = True) -> Any:
+        """A column as Arrow strings. Unless `strict`, undecodable bytes are replaced."""
+
+    @abstractmethod
+    def place(self, row: int) -> str:
+        """The file, and the line or row in it."""
+
+    def zero_padded(self, names: Sequence[str]) -> Mask:
+        """Which cells of these integer columns are written with a leading zero."""
+        return np.array([matches(self.text(name, False), r"^\s*0\d") for name in names])
+
+    def value(self, name: str, row: int) -> str:
+        return self.text(name, strict=False)[row].as_py() or ""
+
+    def explain(self, error: CellError, names: Sequence[str]) -> FeatscaleError:
+        """Say where an error lies, given the columns that its index refers to."""
+        name = names[error.column]
+        return explain(error, self.place(error.row), name, self.value(name, error.row))
+
+
+def explain(error: CellError, place: str, column: str, value: str) -> FeatscaleError:
+    if error.problem in (NOT_A_NUMBER, INFINITE):
+        error.hint = way_out(value)
+    return error.at(place, column, value)

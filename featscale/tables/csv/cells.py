@@ -1,0 +1,132 @@
+"""Reading the cells of a CSV block."""
+
+import io
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from featscale.errors import FeatscaleError, quote
+from featscale.stats.need import Floats, Ints, Mask
+from featscale.tables.blocks import Cells, Numbers
+from featscale.tables.csv.dialect import QUOTE, SPACE
+from featscale.tables.csv.grid import Grid, adjacent_runs
+from featscale.tables.numbers import Notation, read_numbers
+from featscale.tables.splice import Splicer, content
+
+
+@dataclass
+class CsvCells(Cells):
+    grid: Grid
+    name: str
+    line: int
+    index: dict[str, int]
+    notation: Notation
+    # Columns in which the top of the file has more than plain numbers. Only a hint, for speed.
+    wordy: frozenset[str]
+
+    def __post_init__(self) -> None:
+        self.rows = len(self.grid.stops)
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {self.line + self.grid.lines_above(row)}"
+
+    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
+        x = np.empty((len(names), self.rows))
+        positions = np.array([self.index[name] for name in names], np.intp)
+        wordy = np.array([name in self.wordy or name in booleans for name in names], np.bool_)
+        order = np.argsort(positions)
+        leftover: list[int] = np.flatnonzero(wordy).tolist()
+        pending = [order[~wordy[order]]] if self.rows and not wordy.all() else []
+        while pending:
+            columns = pending.pop()
+            parsed = self._parse(positions[columns])
+            if parsed is not None:
+                x[columns] = parsed.T
+            elif len(columns) > 1:
+                pending += np.array_split(columns, 2)
+            else:
+                leftover.append(int(columns[0]))
+
+        text = {}
+        for column in leftover:
+            cells = self.text(names[column], strict=False)
+            x[column], rejected = read_numbers(cells, self.notation, names[column] in booleans)
+            if rejected.any():
+                text[column] = rejected
+        return Numbers(self.notation.blank_sentinels(x), text)
+
+    def _parse(self, positions: Ints) -> Floats | None:
+        """Rows × columns from pandas, or None if any cell is more than a plain number.
+
+        pandas is handed these cells alone, as one long column. That keeps its lenience with ragged
+        rows out of play, and its cost per column out of wide files.
+        """
+        import pandas as pd
+
+        grid = self.grid
+        spaced = grid.dialect.delimiter == " "
+        stop = "\n" if spaced else grid.dialect.delimiter
+        every = np.arange(len(positions))
+        firsts, lasts = (every, every + 1) if spaced else adjacent_runs(positions)
+        splicer = Splicer()
+        starts, ends = grid.edges[:, positions[firsts]] + 1, grid.edges[:, positions[lasts - 1] + 1]
+        ids = np.full(1 + 2 * starts.size, splicer.literal(stop.encode()))
+        # Without a number in front, pandas would read a column of True and False as 1 and 0.
+        ids[0] = splicer.literal(f"2{stop}".encode())
+        ids[1::2] = splicer.add(grid.data, starts, ends).ravel()
+        data = splicer.join(ids).to_pybytes()
+        if b"\0" in data or b"\x1f" in data:  # pandas would stop reading a cell at either.
+            return None
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(data),
+                sep="\x1f",
+                lineterminator=stop,
+                header=None,
+                dtype=np.float64,
+                decimal=self.notation.decimal,
+                na_values=list(self.notation.missing),
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=grid.dialect.padded,
+                low_memory=False,
+            )
+        except ValueError:
+            return None
+        values: Floats = frame.to_numpy()[1:]
+        return values.reshape(self.rows, -1) if values.size == self.rows * len(every) else None
+
+    def text(self, name: str, strict: bool = True) -> Any:
+        cells = self.grid.column(self.index[name])
+        encoding = self.grid.dialect.block_encoding
+        if encoding == "utf-8" or content(cells).to_pybytes().isascii():
+            try:
+                return cells.cast(pa.large_string())
+            except pa.ArrowInvalid:
+                pass
+        coded = cells.dictionary_encode()
+        words = []
+        for code, raw in enumerate(coded.dictionary.to_pylist()):
+            try:
+                words.append(raw.decode(encoding, "strict" if strict else "replace"))
+            except UnicodeDecodeError:
+                place = self.place(coded.indices.index(code).as_py())
+                raise FeatscaleError(
+                    f"{place}, column {quote(name)}: this cell is not {encoding} text",
+                    "Name the file's encoding with --encoding.",
+                ) from None
+        return pa.array(words, pa.large_string()).take(coded.indices)
+
+    def zero_padded(self, names: Sequence[str]) -> Mask:
+        text = np.frombuffer(self.grid.data, np.uint8)
+        starts = self.grid.edges.take([self.index[name] for name in names], axis=1) + 1
+        first = text[starts]
+        while (lead := (first == SPACE) | (first == QUOTE)).any():
+            starts += lead
+            first = text[starts]
+        padded: Mask = first == ord("0")
+        padded[padded] = text[starts[padded] + 1] - np.uint8(ord("0")) < 10
+        return padded.T

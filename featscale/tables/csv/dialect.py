@@ -1,0 +1,69 @@
+"""The shape of a CSV file's text, and where its quoted stretches lie."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featscale.stats.need import Ints
+
+Bytes: TypeAlias = NDArray[np.uint8]
+LF, CR, SPACE, QUOTE = b'\n\r "'
+BOM = b"\xef\xbb\xbf"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    # A space stands for any run of spaces.
+    delimiter: str = ","
+    # Whether spaces may stand between a separator and an opening quote.
+    padded: bool = False
+    line_end: bytes = b"\n"
+    encoding: str = "utf-8"
+    # Whether blocks hold the text as UTF-8 rather than as the file's own bytes. That is needed
+    # only where a character's bytes can pass for a separator, as in UTF-16.
+    recoded: bool = False
+    bom: bool = False
+
+    @property
+    def block_encoding(self) -> str:
+        return "utf-8" if self.recoded else self.encoding
+
+
+def quoted(text: Bytes, dialect: Dialect) -> Ints:
+    """The positions at which quoting opens and closes, in turn. `text` starts at a row's start.
+
+    A quote opens a cell only at the cell's start, so the one in `5" pipe` is ordinary text.
+    """
+    quotes = np.flatnonzero(text == QUOTE)
+    # An even run of quotes changes nothing, inside a cell or out.
+    firsts = np.flatnonzero(np.diff(quotes, prepend=-2) != 1)
+    odd: Ints = quotes[firsts[np.diff(firsts, append=len(quotes)) & 1 == 1]]
+
+    before = odd - 1
+    if dialect.padded:
+        moving = np.flatnonzero((text[before] == SPACE) & (before >= 0))
+        while len(moving):
+            before[moving] -= 1
+            moving = moving[(text[before[moving]] == SPACE) & (before[moving] >= 0)]
+    byte = text[before]
+    at_start = (before < 0) | (byte == ord(dialect.delimiter)) | (byte == LF) | (byte == CR)
+    if at_start[::2].all():
+        return odd
+
+    # An odd run at a cell's start flips the state, and one anywhere else leaves us outside.
+    flips = np.cumsum(at_start)
+    inside = (flips - np.maximum.accumulate(np.where(at_start, 0, flips))) & 1
+    changes: Ints = odd[np.diff(inside, prepend=0) != 0]
+    return changes
+
+
+def count_lines(data: bytes, stop: int) -> int:
+    """The line ends in `data[:stop]`: LF, CRLF or CR."""
+    text = np.frombuffer(data, np.uint8, stop)
+    lines = np.count_nonzero(text == LF)
+    if data.find(b"\r", 0, stop) >= 0:
+        returns = text == CR
+        lines += np.count_nonzero(returns) - np.count_nonzero(returns[:-1] & (text[1:] == LF))
+    return int(lines)

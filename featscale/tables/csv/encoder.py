@@ -1,0 +1,124 @@
+"""Writing CSV: the input's own bytes, with the scaled cells spliced in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from featscale.errors import UsageError, quote
+from featscale.stats.need import Ints, Mask
+from featscale.tables.blocks import Cells, File
+from featscale.tables.compression import COMPRESSORS, split_suffix
+from featscale.tables.csv.cells import CsvCells
+from featscale.tables.csv.dialect import BOM, Dialect
+from featscale.tables.csv.file import CsvFile
+from featscale.tables.csv.grid import Grid, adjacent_runs
+from featscale.tables.encoder import Encoder
+from featscale.tables.splice import Splicer
+
+_DELIMITERS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+
+
+class CsvEncoder(Encoder):
+    def __init__(self, file: File, scaled: Sequence[str], suffix: str | None, output: str) -> None:
+        super().__init__(file, scaled, suffix)
+        _, extension, self.packing = split_suffix(output)
+        source = file.dialect if isinstance(file, CsvFile) else Dialect()
+        delimiter = _DELIMITERS.get(extension, source.delimiter)
+        # Much of the world means semicolons by .csv, and an input so named may use anything.
+        if extension == ".csv" != split_suffix(file.location.filename)[1] and delimiter in "\t| ":
+            delimiter = ","
+        self.copies = isinstance(file, CsvFile) and delimiter == source.delimiter
+        self.dialect = source if self.copies else replace(source, delimiter=delimiter, padded=False)
+        self.decimal = file.notation.decimal
+        # An empty cell would vanish from a one-column or space-separated file.
+        self.missing = (
+            b"NaN" if len(self.names + tuple(self.added)) == 1 or delimiter == " " else b""
+        )
+        self.head = self._head(file)
+
+    def _head(self, file: File) -> bytes:
+        if isinstance(file, CsvFile) and not file.header:
+            return BOM * self.dialect.bom
+        if isinstance(file, CsvFile) and self.copies:
+            cells = [file.header]
+        else:
+            cells = [self._name(file.repeated.get(name, name)) for name in self.names]
+        line = self.dialect.delimiter.encode().join([*cells, *map(self._name, self.added)])
+        return BOM * self.dialect.bom + line + self.dialect.line_end
+
+    def _name(self, name: str) -> bytes:
+        if set(name) & set('"\r\n' + self.dialect.delimiter):
+            name = '"' + name.replace('"', '""') + '"'
+        try:
+            return name.encode(self.dialect.block_encoding)
+        except UnicodeEncodeError:
+            encoding = self.dialect.encoding
+            raise UsageError(f"the name {quote(name)} cannot be written in {encoding}") from None
+
+    @contextmanager
+    def writer(self, stream: BinaryIO) -> Iterator[Callable[[Any], object]]:
+        stream.write(self._pack(self.head))
+        yield stream.write
+
+    def encode(self, cells: Cells, y: NDArray[Any], kept: Mask | None) -> Any:
+        if not y.shape[1]:
+            return b""
+        grid = self._grid(cells)
+        grid = grid if kept is None else grid.take(kept)
+        order = np.argsort(self.positions)
+        positions = np.array(self.positions)[order]
+        if self.suffix:
+            firsts, stops = np.array([0]), np.array([len(order)])
+            cuts = resumes = grid.edges[:, -1:]
+        else:
+            firsts, stops = adjacent_runs(positions)
+            cuts = grid.edges[:, positions[firsts]] + 1
+            resumes = grid.edges[:, positions[stops - 1] + 1]
+
+        splicer = Splicer()
+        starts = np.column_stack([grid.edges[:, 0] + 1, resumes])
+        copied = splicer.add(grid.data, starts, np.column_stack([cuts, grid.stops]))
+        mark = b'"' * (self.decimal == self.dialect.delimiter)
+        lead = self.dialect.delimiter.encode() * bool(self.suffix) + mark
+        before, after = (
+            [np.full(len(starts), splicer.literal(t))] if t else [] for t in (lead, mark)
+        )
+        pieces = [copied[:, 0]]
+        for run, (first, stop) in enumerate(zip(firsts, stops, strict=True)):
+            written = self._format(splicer, y[order[first:stop]].T, mark)
+            pieces += [*before, written, *after, copied[:, run + 1]]
+        return self._pack(splicer.join(np.column_stack(pieces)))
+
+    def _grid(self, cells: Cells) -> Grid:
+        if not isinstance(cells, CsvCells):
+            texts = {name: cells.text(name) for name in self.untouched}
+        elif self.copies:
+            return cells.grid
+        else:
+            texts = {name: cells.grid.column(cells.index[name]) for name in self.untouched}
+        return Grid.of([texts.get(name) for name in self.names], cells.rows, self.dialect)
+
+    def _format(self, splicer: Splicer, rows: NDArray[Any], mark: bytes) -> Ints:
+        """Add each row's values as one piece. orjson writes the shortest digits, and fastest."""
+        rows = np.ascontiguousarray(rows)
+        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
+        if np.isnan(rows).any():
+            text = text.replace(b"null", self.missing)
+        separator = mark + self.dialect.delimiter.encode() + mark
+        if mark:
+            text = text.replace(b",", separator).replace(b".", b",")
+        elif (separator, self.decimal) != (b",", "."):
+            text = text.translate(bytes.maketrans(b",.", separator + self.decimal.encode()))
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))[:-1]
+        return splicer.add(text, np.append(2, ends[:-1] + len(separator) + 2), ends)
+
+    def _pack(self, data: Any) -> Any:
+        if self.dialect.recoded:
+            data = str(data, "utf-8").encode(self.dialect.encoding)
+        return pa.py_buffer(COMPRESSORS[self.packing](data) if self.packing else data)

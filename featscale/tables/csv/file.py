@@ -1,0 +1,161 @@
+"""A CSV file whose layout is known: cutting it, and reading its blocks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from featscale.errors import FeatscaleError, plural, quote
+from featscale.tables.blocks import Block, File, Part, Span, block_bytes
+from featscale.tables.compression import unpack
+from featscale.tables.csv.cells import CsvCells
+from featscale.tables.csv.cutter import cut
+from featscale.tables.csv.dialect import Dialect
+from featscale.tables.csv.encoding import to_utf8
+from featscale.tables.csv.grid import Grid, RowError
+from featscale.tables.csv.header import is_total
+from featscale.tables.location import Location
+
+
+@contextmanager
+def reading_text(location: Location, encoding: str) -> Iterator[None]:
+    try:
+        with location.errors("read"):
+            yield
+    except UnicodeError:
+        raise FeatscaleError(
+            f"{location.name} is not {encoding} text, or is cut short",
+            "Name the file's encoding with --encoding.",
+        ) from None
+
+
+@dataclass(eq=False, kw_only=True)
+class CsvFile(File):
+    dialect: Dialect
+    # The header's own bytes; empty for a file that has none.
+    header: bytes
+    # Where the rows begin, as an offset into the text and as a line.
+    body: int
+    body_line: int
+    footer: int | None
+    wordy: frozenset[str]
+    # Its size, if offsets into the text are offsets into the file.
+    size: int | None
+    # The text of a pipe, which can be read only once.
+    pending: Iterator[bytes] | None = None
+    _spans: list[Span] = field(default_factory=list)
+
+    format = "csv"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = self.__dict__ | {"pending": None, "_spans": []}
+        state.pop("index", None)
+        return state
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def share(self, span: Span) -> float:
+        return (span.start + span.size) / self.size if self.size else float(span.last)
+
+    def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
+        if self.pending is not None:
+            yield from ([block] for block in self.blocks())
+        elif self.size is None:
+            yield _Sequential(self)
+        elif self.size - self.body <= block_bytes():
+            span = Span(self.number, self.body, self.size - self.body, self.body_line, True)
+            yield [Block(self, span)]
+        elif self._spans:
+            yield from ([Block(self, span)] for span in self._spans)
+        else:
+            spans = []
+            for block in self.blocks():
+                spans.append(block.span)
+                yield [block]
+            self._spans = spans
+
+    def blocks(self) -> Iterator[Block]:
+        start, size = self.body, block_bytes()
+        # The last block must hold the whole footer, and enough rows to judge a totals row by.
+        tail = max(size >> 6, 4096 * (self.footer or 0))
+        chunks = self._text(self.body)
+        name = self.location.name
+        for data, line, last in cut(chunks, self.dialect, size, tail, name, self.body_line):
+            span = Span(self.number, start, len(data), line, last)
+            yield Block(self, span, bytes(data) if self.size is None else None)
+            start += len(data)
+
+    def _text(self, skip: int) -> Iterator[bytes]:
+        with reading_text(self.location, self.dialect.encoding):
+            for chunk in self.pending or self._reopen():
+                if len(chunk) > skip:
+                    yield chunk[skip:]
+                skip = max(skip - len(chunk), 0)
+
+    def _reopen(self) -> Iterator[bytes]:
+        with self.location.open() as stream:
+            chunks = unpack(stream)[1]
+            yield from to_utf8(chunks, self.dialect.encoding) if self.dialect.recoded else chunks
+
+    def _fetch(self, span: Span) -> bytes:
+        if self.size is not None:
+            with self.location.open() as stream, self.location.errors("read"):
+                stream.seek(span.start)
+                return stream.read(span.size)
+        data = bytearray()
+        for chunk in self._text(span.start):
+            data += chunk
+            if len(data) >= span.size:
+                break
+        return bytes(data[: span.size])
+
+    def read(self, block: Block, names: Sequence[str] | None) -> CsvCells:
+        span, name, width = block.span, self.location.name, len(self.names)
+        data = self._fetch(span) if block.payload is None else block.payload
+        try:
+            grid = Grid.scan(data, self.dialect, width, (self.footer or 0) * span.last)
+        except RowError as error:
+            raise _misfit(f"{name}, line {span.line + error.lines}", error.fields, width) from None
+        cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy)
+        if span.last and self.footer is None and cells.rows > 1:
+            self._refuse_totals(cells)
+        return cells
+
+    def _refuse_totals(self, cells: CsvCells) -> None:
+        edges = cells.grid.edges[-1, :6].tolist()
+        for name, start, stop in zip(self.names, edges, edges[1:], strict=False):
+            cell = cells.grid.data[start + 1 : stop].decode(self.dialect.block_encoding, "replace")
+            # A label that other rows have too is a category.
+            if is_total(cell) and sum(map(is_total, cells.text(name, False).to_pylist())) == 1:
+                raise FeatscaleError(
+                    f"{cells.place(cells.rows - 1)}: this looks like a totals row "
+                    f"({quote(cells.value(name, cells.rows - 1))})",
+                    "Pass --skip-footer 1 to drop it, or --skip-footer 0 to keep it as data.",
+                )
+
+
+@dataclass(frozen=True)
+class _Sequential:
+    """A compressed or recoded file, which only one reader at a time can go through."""
+
+    file: CsvFile
+
+    def __iter__(self) -> Iterator[Block]:
+        return self.file.blocks()
+
+
+def _misfit(place: str, fields: int | None, width: int) -> FeatscaleError:
+    if fields is None:
+        return FeatscaleError(
+            f"{place}: a quote opens here and is never closed", "Is the file cut short?"
+        )
+    hint = (
+        "Is the file cut short? If these are notes below the table, pass --skip-footer N."
+        if fields < width
+        else "Quote cells that hold the separator. If the header or the separator was misjudged, "
+        "pass --header LINE or --delimiter."
+    )
+    return FeatscaleError(f"{place}: {plural(fields, 'field')} where the table has {width}", hint)

@@ -1,0 +1,169 @@
+"""Where each cell of a block lies in its bytes.
+
+Copying by these offsets is what keeps untouched cells exactly as they were, quoting included.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from featscale.stats.need import Ints, Mask
+from featscale.tables.csv.dialect import CR, LF, SPACE, Bytes, Dialect, count_lines, quoted
+from featscale.tables.splice import Splicer, content
+
+
+class RowError(Exception):
+    """A row that does not fit the table, by the lines above it in its block."""
+
+    def __init__(self, lines: int, fields: int | None) -> None:
+        self.lines = lines
+        # None for a quote that is never closed.
+        self.fields = fields
+
+
+@dataclass(frozen=True)
+class Grid:
+    data: bytes
+    dialect: Dialect
+    # Rows × (fields + 1). Cell j runs from edges[j] + 1 up to edges[j + 1].
+    edges: Ints
+    # Where each row stops, after its line end.
+    stops: Ints
+
+    @classmethod
+    def scan(cls, data: bytes, dialect: Dialect, width: int, footer: int = 0) -> Self:
+        """Find the cells, leaving out blank lines and the last `footer` rows."""
+        if data and not data.endswith((b"\n", b"\r")):
+            data += dialect.line_end
+        text = np.frombuffer(data, np.uint8)
+        marks, unclosed = _marks(data, text, dialect)
+        last = np.flatnonzero(text[marks] != ord(dialect.delimiter))
+        stops = marks[last] + 1
+        starts = np.append(0, stops)[:-1]
+        ends = stops - 1
+        ends -= (text[ends] == LF) & (text[ends - 1] == CR) & (ends > starts)
+        fields = np.diff(last, prepend=-1)
+
+        wanted = np.ones(len(stops), np.bool_)
+        if footer:
+            wanted[np.flatnonzero(ends > starts)[-footer:][:1].sum() :] = False
+        short = []
+        for row in np.flatnonzero(wanted & (fields != width)).tolist():
+            line = data[starts[row] : ends[row]]
+            if line.strip(b" \t\x1a" + dialect.delimiter.encode()):
+                raise RowError(count_lines(data, starts[row]), int(fields[row]))
+            wanted[row] = False
+            short += [row] * int(fields[row] > 1)
+        if unclosed is not None:
+            raise RowError(count_lines(data, unclosed), None)
+        if short:
+            # A row of separators alone is a row of missing values, however many it has.
+            kept = zip([0, *ends[short]], [*starts[short], len(data)], strict=True)
+            empty = dialect.delimiter.encode() * (width - 1)
+            return cls.scan(empty.join(data[a:b] for a, b in kept), dialect, width, footer)
+
+        if not wanted.all():
+            marks = marks[np.repeat(wanted, fields)]
+            starts, ends, stops = starts[wanted], ends[wanted], stops[wanted]
+        edges = np.empty((len(stops), width + 1), np.intp)
+        edges[:, 1:] = marks.reshape(-1, width)
+        edges[:, 0], edges[:, -1] = starts - 1, ends
+        return cls(data, dialect, edges, stops)
+
+    @classmethod
+    def of(cls, columns: Sequence[Any | None], rows: int, dialect: Dialect) -> Self:
+        """Write Arrow arrays of text as CSV. A column that is None is left empty."""
+        import pyarrow.compute as pc
+
+        def binary(value: bytes) -> Any:
+            return pa.scalar(value, pa.large_binary())
+
+        delimiter, nothing, quote = dialect.delimiter.encode(), binary(b""), binary(b'"')
+        special = b'"\r\n' + delimiter
+        cells = []
+        edges = np.zeros((rows, len(columns) + 1), np.intp)
+        for position, column in enumerate(columns):
+            if column is not None:
+                column = column.cast(pa.large_binary()).fill_null(nothing)
+                raw = content(column).to_pybytes()
+                if any(byte in raw for byte in special):
+                    escaped = pc.replace_substring(column, '"', '""')
+                    needed = pc.match_substring_regex(column, f"[{re.escape(special.decode())}]")
+                    wrapped = pc.binary_join_element_wise(quote, escaped, quote, nothing)
+                    column = pc.if_else(needed, wrapped, column)
+                edges[:, position + 1] = pc.binary_length(column).to_numpy()
+            cells.append(nothing if column is None else column)
+        lines = pc.binary_join_element_wise(*cells, binary(delimiter))
+        lines = pc.binary_join_element_wise(
+            lines, pa.repeat(nothing, rows), binary(dialect.line_end)
+        )
+        np.cumsum(edges + 1, axis=1, out=edges)
+        lengths = edges[:, -1] - 2 + len(dialect.line_end)
+        stops = np.cumsum(lengths)
+        edges += (stops - lengths - 2)[:, None]
+        return cls(content(lines).to_pybytes(), dialect, edges, stops)
+
+    def take(self, rows: Mask) -> Self:
+        return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
+
+    def lines_above(self, row: int) -> int:
+        return count_lines(self.data, int(self.edges[row, 0]) + 1)
+
+    def column(self, position: int) -> Any:
+        """A column as an Arrow array of bytes, without its quoting."""
+        splicer = Splicer()
+        starts, ends = self.edges[:, position] + 1, self.edges[:, position + 1]
+        cells = splicer.array(splicer.add(self.data, starts, ends))
+        lead, trail = " *" * self.dialect.padded, " *" * (self.dialect.delimiter == " ")
+        if not trail and b'"' not in content(cells).to_pybytes():
+            return cells
+        import pyarrow.compute as pc
+
+        if trail:
+            cells = pc.replace_substring_regex(cells, "^ +| +$", "")
+        if not lead:
+            # Usually every quote is the first or last byte of its cell, and slicing is enough.
+            text = np.frombuffer(self.data, np.uint8)
+            whole = (ends - starts > 1) & (text[starts] == ord('"')) & (text[ends - 1] == ord('"'))
+            if not trail and content(cells).to_pybytes().count(b'"') == 2 * whole.sum():
+                return splicer.array(splicer.add(self.data, starts + whole, ends - whole))
+        wrapped = pc.match_substring_regex(cells, f'^{lead}"')
+        inner = pc.replace_substring_regex(cells, f'(?s)^{lead}"((?:[^"]|"")*)".*$', r"\1")
+        after = pc.replace_substring_regex(cells, f'(?s)^{lead}"(?:[^"]|"")*"(.*)$', r"\1")
+        nothing = pa.scalar(b"", pa.large_binary())
+        plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
+        return pc.if_else(wrapped, plain, cells)
+
+
+def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None]:
+    """The separators and the last bytes of line ends, and where an unclosed quote opens."""
+    ends = text == LF
+    if b"\r" in data:
+        lone = text == CR
+        lone[:-1] &= ~ends[1:]
+        ends |= lone
+    if dialect.delimiter == " ":
+        # Only the last space of a run separates, and only between two cells.
+        spaces, breaks = text == SPACE, (text == LF) | (text == CR)
+        runs = np.flatnonzero(np.diff(spaces, prepend=False, append=False)).reshape(-1, 2)
+        ends[runs[~breaks[runs[:, 0] - 1] & ~breaks[runs[:, 1]], 1] - 1] = True
+    else:
+        ends |= text == ord(dialect.delimiter)
+    marks = np.flatnonzero(ends)
+    if b'"' not in data:
+        return marks, None
+    changes = quoted(text, dialect)
+    counts = np.diff(np.searchsorted(marks, changes), prepend=0, append=len(marks))
+    if counts[1::2].any():
+        marks = marks[np.repeat(np.arange(len(counts)) % 2 == 0, counts)]
+    return marks, int(changes[-1]) if len(changes) % 2 else None
+
+
+def adjacent_runs(positions: Ints) -> tuple[Ints, Ints]:
+    """Where each run of consecutive numbers starts and stops in sorted `positions`."""
+    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
+    return starts, np.append(starts[1:], len(positions))

@@ -1,0 +1,143 @@
+"""Finding a CSV file's separator and decimal mark from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from featscale.errors import FeatscaleError, quote
+from featscale.options import Reading
+from featscale.tables.csv.cutter import MOST_ROW_BYTES
+from featscale.tables.numbers import Notation
+
+_SPACES = " \u00a0\u202f"
+_NUMBER = re.compile(r"\s*[+\-−]?(\d[\d.,'\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+
+
+def is_number(cell: str) -> bool:
+    """In any notation. Good enough to tell a row of names from a row of data."""
+    return _NUMBER.fullmatch(cell) is not None and not re.fullmatch(r"\s*\d+\.\d\d?\.\d+\s*", cell)
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]
+    # Its first line and the one after its last, counted from 0.
+    start: int
+    stop: int
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def is_comment(self) -> bool:
+        return bool(self.cells) and self.cells[0].startswith("#")
+
+
+def split(lines: Sequence[str], delimiter: str, padded: bool, skip: int = 0) -> list[Row]:
+    """The first rows, by the standard library's reader."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MOST_ROW_BYTES))
+    spaced = delimiter == " "
+    text = (line.strip(" \r\n") + "\n" if spaced else line for line in lines[skip:])
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=padded or spaced)
+    rows: list[Row] = []
+    counted = cells = 0
+    for row in reader:
+        rows.append(Row(row, rows[-1].stop if rows else skip, skip + reader.line_num))
+        counted += not rows[-1].is_comment
+        cells += len(row)
+        if counted >= 100 or (counted >= 10 and cells > 20_000):
+            break
+    return rows
+
+
+def table_width(rows: Sequence[Row]) -> int:
+    """The number of fields that accounts for the most cells."""
+    weights: Counter[int] = Counter()
+    for row in [row for row in rows if not row.is_comment] or rows:
+        weights[len(row.cells)] += len(row.cells)
+    return max(weights, key=weights.__getitem__, default=0)
+
+
+def is_padded(lines: Sequence[str], delimiter: str) -> bool:
+    """Whether the file puts a space after its separators."""
+    if delimiter == " ":
+        return False
+    text = re.sub(r'"[^"]*"', '""', "".join(lines[:100])[:65536])
+    return 2 * text.count(delimiter + " ") > text.count(delimiter) or f'{delimiter} ""' in text
+
+
+def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
+    """The separator that gives the most rows the same number of fields.
+
+    `csv.Sniffer` is misled by titles, decimal commas and one-column files, so each candidate is
+    tried with `csv.reader` instead.
+    """
+    skip = (reading.header or 1) - 1
+    top = "".join(lines[skip : skip + 200])
+    candidates = [mark for mark in "\t;|, " if mark in top]
+    if len(candidates) == 1 and candidates != [" "] and candidates[0] in lines[skip]:
+        return candidates[0]
+    scores = {}
+    for mark in candidates:
+        rows = split(lines, mark, is_padded(lines, mark), skip)
+        width = table_width(rows)
+        fitting = [row for row in rows if len(row.cells) == width]
+        marks = mark in (reading.decimal, reading.thousands)
+        if width > 1 and not (marks and len(rows[0].cells) == 1):
+            numbers = sum(is_number(cell) for row in fitting[-3:] for cell in row.cells[:50])
+            scores[mark] = len(fitting), numbers
+    # Spaces are everywhere in text. They count only if they uncover more numbers.
+    if scores.get(" ", (0, 0))[1] <= max((s[1] for m, s in scores.items() if m != " "), default=0):
+        scores.pop(" ", None)
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    return ";" if "," in (reading.decimal, reading.thousands) else ","
+
+
+def find_notation(body: str, delimiter: str, reading: Reading, name: str) -> Notation:
+    """Settle the decimal and thousands marks by cells that can be read in only one way."""
+    na = tuple(reading.na)
+    stated = _SPACES if reading.thousands == " " else reading.thousands
+    if reading.decimal or stated in (".", ","):
+        decimal = reading.decimal or ("," if stated == "." else ".")
+        return Notation(decimal, stated or "", True, na)
+    if delimiter == "," and '"' not in body and not stated:
+        return Notation(".", ",", True, na) if "." in body else Notation(na=na)
+
+    edge = rf'[{re.escape(delimiter)}"\r\n]'
+    if delimiter == ",":
+        # A bare comma is a separator here, so it must not pass for part of a number.
+        pieces = body.split('"')
+        pieces[::2] = [piece.replace(",", "\n") for piece in pieces[::2]]
+        body, edge = "\n".join(pieces), r"[\r\n]"
+
+    def cells(pattern: str) -> list[str]:
+        return re.findall(rf"{edge} *([+\-−]?(?:{pattern})) *(?={edge})", f"\n{body}\n")
+
+    def evidence(point: str, other: str) -> list[str]:
+        if point not in body:
+            return []
+        group = other + "'’" + _SPACES.replace(delimiter, "")
+        grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+[{point}]\d+"
+        plain = rf"(?![1-9]\d{{0,2}}[{point}]\d{{3}}(?![\deE]))\d*[{point}]\d+(?:[eE][+-]?\d+)?"
+        return cells(f"{plain}|{grouped}")
+
+    points, commas = evidence(".", ","), evidence(",", ".")
+    if not points and not commas:
+        # Where a semicolon separates, 1.234 is as likely to be over a thousand as not.
+        doubtful = cells(r"[1-9]\d{0,2}\.\d{3}") if delimiter == ";" and "." in body else []
+        if doubtful:
+            raise FeatscaleError(
+                f"{name}: nothing in the file shows whether the point in {quote(doubtful[0])} "
+                "is a decimal or a thousands mark",
+                "Pass --decimal . or --thousands .",
+            )
+        return Notation(thousands=stated or "", na=na)
+    decimal, other, seen = (",", ".", commas) if len(commas) > len(points) else (".", ",", points)
+    marks = "" if points and commas else other
+    for family in (_SPACES, "'’"):
+        marks += family if any(mark in "".join(seen) for mark in family) else ""
+    return Notation(decimal, stated or marks, True, na)

@@ -1,0 +1,80 @@
+"""Which files a directory or glob stands for."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
+
+from featscale.errors import FeatscaleError, listing
+from featscale.tables.blocks import File
+from featscale.tables.location import Location
+
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+def is_glob(location: Location) -> bool:
+    return bool(_WILDCARD.search(location.name)) and location.status() is None
+
+
+def list_files(location: Location) -> tuple[Location, list[str]]:
+    """The dataset's root, and its data files as paths below that."""
+    root = location
+    pattern: list[str] = []
+    while is_glob(root):
+        root, pattern = root.parent, [root.filename, *pattern]
+    if not pattern:
+        found = root.walk()
+    elif root.store:
+        found = [path for path in root.walk() if _reaches(pattern, path.split("/"))]
+    else:
+        found = []
+        for match in glob.glob("/".join(pattern), root_dir=root.path, recursive=True):
+            match = match.replace(os.sep, "/").rstrip("/")
+            inside = os.path.isdir(root.child(match).path)
+            found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
+    files = sorted({path for path in found if _is_data(path)})
+    if not files:
+        raise FeatscaleError(f"{location.name} has no data files")
+    return root, files
+
+
+def _reaches(pattern: list[str], parts: list[str]) -> bool:
+    """Whether the pattern matches the path or a folder above it."""
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(_reaches(pattern[1:], parts[skip:]) for skip in range(len(parts)))
+    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _reaches(pattern[1:], parts[1:])
+
+
+def _is_data(path: str) -> bool:
+    hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in path.split("/"))
+    return not hidden and not path.lower().endswith((".crc", ".json", ".md", "_$folder$"))
+
+
+def partition_of(relative: str) -> dict[str, str]:
+    """The Hive keys in a path such as `year=2024/part-0.parquet`."""
+    pairs = (folder.split("=", 1) for folder in relative.split("/")[:-1] if "=" in folder)
+    return {
+        unquote(key): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, value in pairs
+    }
+
+
+def check_alike(files: Sequence[File]) -> None:
+    first = files[0]
+    columns = {*first.names, *first.partition}
+    for file in files[1:]:
+        both = f"{first.location.name} and {file.location.name}"
+        if file.format != first.format:
+            raise FeatscaleError(
+                f"{both} are not in the same format", "Pick one kind with a quoted glob."
+            )
+        if differing := columns ^ {*file.names, *file.partition}:
+            raise FeatscaleError(
+                f"{both} have different columns: only one has {listing(sorted(differing))}"
+            )
+        if file.names == first.names:
+            file.names = first.names  # One copy, however many files there are.

@@ -1,0 +1,172 @@
+"""A place that holds bytes: a local path, a standard stream, or an object in S3 or GCS."""
+
+import lzma
+import os
+import re
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, BinaryIO, Self, cast
+
+from featscale.errors import FeatscaleError, UsageError
+
+# The secret may itself hold a slash, so credentials run up to the last @ before the key.
+_URL = re.compile(r"([a-z0-9]+)://(?:([^/:@]*:[^@]*|[^/@]*)@)?([^?]*)(\?.*)?", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Location:
+    # What messages call it. It never holds credentials.
+    name: str
+    # An absolute path, `-`, or bucket/key.
+    path: str
+    # For an object: its URL without the key, credentials and options included.
+    store: str = ""
+
+    @classmethod
+    def of(cls, text: "str | os.PathLike[str]", dash: str = "stdin") -> Self:
+        text = os.fspath(text)
+        if text == "-":
+            return cls(dash, text)
+        if not text:
+            raise UsageError("a path is empty", "Is a shell variable unset?")
+        url = _URL.fullmatch(text)
+        if url is None:
+            return cls(text, os.path.join(os.getcwd(), os.path.expanduser(text)))
+        scheme, credentials, path, query = url.groups(default="")
+        if scheme not in ("s3", "gs"):
+            raise UsageError(f"{scheme}:// is not supported", "Use a path, s3:// or gs://.")
+        if "=" not in query:  # Then the question mark is part of a glob.
+            path, query = path + query, ""
+        path = path.rstrip("/")
+        login = f"{credentials}@" if credentials else ""
+        return cls(f"{scheme}://{path}", path, f"{scheme}://{login}{path.split('/')[0]}{query}")
+
+    @staticmethod
+    def used_object_store() -> bool:
+        return _filesystem.cache_info().currsize > 0
+
+    def __repr__(self) -> str:
+        return f"Location({self.name!r})"
+
+    @property
+    def is_dash(self) -> bool:
+        return self.path == "-" and not self.store
+
+    @property
+    def filesystem(self) -> Any:
+        return _filesystem(self.store)
+
+    @property
+    def address(self) -> str:
+        """The same text for the same place, however it was spelt."""
+        return self.name if self.store else os.path.realpath(self.path)
+
+    @property
+    def filename(self) -> str:
+        return os.path.basename(self.address if self.path.endswith(("/", ".")) else self.path)
+
+    def child(self, relative: str) -> Self:
+        name = relative if self.name == "." else f"{self.name.rstrip('/')}/{relative}"
+        return type(self)(name, f"{self.path.rstrip('/')}/{relative}", self.store)
+
+    @property
+    def parent(self) -> Self:
+        if not self.store and self.path.rstrip("/").endswith("."):
+            return self.of(os.path.dirname(self.address))
+        name, path = (os.path.dirname(text.rstrip("/")) for text in (self.name, self.path))
+        return type(self)(name or ".", path, self.store)
+
+    def status(self) -> "Status | None":
+        """None if nothing is there."""
+        with self.errors("look at"):
+            if self.store:
+                return Status.of_object(self.filesystem.get_file_info(self.path))
+            try:
+                found = os.fstat(0) if self.is_dash else os.stat(self.path)
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+        regular = stat.S_ISREG(found.st_mode)
+        kind = "directory" if stat.S_ISDIR(found.st_mode) else "file" if regular else "stream"
+        return Status(kind, found.st_size, found.st_mtime_ns, (found.st_dev, found.st_ino))
+
+    def open(self) -> BinaryIO:
+        with self.errors("read"):
+            if self.store:
+                return cast(BinaryIO, self.filesystem.open_input_file(self.path))
+            return open(os.dup(0) if self.is_dash else self.path, "rb")
+
+    def create(self) -> BinaryIO:
+        """Open for writing, making the folders above it."""
+        if self.store:
+            return cast(BinaryIO, self.filesystem.open_output_stream(self.path, compression=None))
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        return open(self.path, "wb")
+
+    def walk(self) -> list[str]:
+        """The files under this directory, as sorted relative paths."""
+        with self.errors("list"):
+            if self.store:
+                from pyarrow.fs import FileSelector
+
+                found = self.filesystem.get_file_info(FileSelector(self.path, recursive=True))
+                return sorted(info.path[len(self.path) + 1 :] for info in found if info.is_file)
+            return sorted(
+                os.path.relpath(os.path.join(folder, name), self.path).replace(os.sep, "/")
+                for folder, _, names in os.walk(self.path, onerror=_raise, followlinks=True)
+                for name in names
+            )
+
+    @contextmanager
+    def errors(self, verb: str) -> Iterator[None]:
+        """Turn the failures of the system and of decoders into a message that names this place."""
+        import pyarrow as pa
+
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
+            number = getattr(error, "errno", None)
+            cause = os.strerror(number) if number else str(error).strip().partition("\n")[0]
+            for secret in re.split(r"[:@/?&=]", self.store.replace(self.path.split("/")[0], "")):
+                cause = cause.replace(secret, "***") if len(secret) > 15 else cause
+            broken = verb == "read" and not number and not cause.startswith(("AWS", "When "))
+            hint = "The file is damaged or cut short; get it again." if broken else ""
+            raise FeatscaleError(f"cannot {verb} {self.name}: {cause}", hint) from None
+
+
+@dataclass(frozen=True)
+class Status:
+    kind: str  # file, directory or stream
+    size: int
+    changed: int
+    identity: tuple[int, int] | None
+
+    @classmethod
+    def of_object(cls, info: Any) -> Self | None:
+        if info.type.name == "NotFound":
+            return None
+        return cls("file" if info.is_file else "directory", info.size, info.mtime_ns, None)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+@cache
+def _filesystem(store: str) -> Any:
+    import pyarrow as pa
+    from pyarrow.fs import FileSystem
+
+    try:
+        return FileSystem.from_uri(store)[0]
+    except pa.ArrowInvalid:
+        # Arrow's own message would repeat the URL, credentials included.
+        raise FeatscaleError(
+            "an object storage URL cannot be parsed",
+            "Check its options, and give credentials through the environment instead.",
+        ) from None
