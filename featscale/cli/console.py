@@ -1,0 +1,66 @@
+"""Notes and the progress bar, on stderr."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from featscale.engine.run import Listener, Run
+from featscale.errors import visible
+from featscale.options import Running
+
+# Work that is over sooner than this gets no progress bar.
+_PATIENCE_SECONDS = 0.5
+
+
+class Terminal(Listener):
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._draws = not quiet and sys.stderr.isatty()
+        self._next = time.monotonic() + _PATIENCE_SECONDS
+        self._bar: Any = None
+
+    def note(self, text: str, important: bool = False) -> None:
+        self.close()
+        if important or not self._quiet:
+            print(visible(text), file=sys.stderr)
+
+    def progress(self, label: str, share: float) -> None:
+        if not self._draws or time.monotonic() < self._next:
+            return
+        self._next = time.monotonic() + 0.1
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+            # It is redrawn from here rather than by a thread, which would make forking unsafe.
+            self._bar = Progress(
+                TextColumn("{task.description}"),
+                BarColumn(),
+                TaskProgressColumn(),
+                console=Console(stderr=True),
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._bar.add_task(label, total=None)
+            self._bar.start()
+        (task,) = self._bar.task_ids
+        self._bar.update(task, description=label, completed=share, total=(share and 1) or None)
+        self._bar.refresh()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+
+@contextmanager
+def start(running: Running) -> Iterator[Run]:
+    with (
+        closing(Terminal(running.quiet)) as terminal,
+        Run(running, terminal, own_process=True) as run,
+    ):
+        yield run

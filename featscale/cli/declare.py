@@ -1,0 +1,48 @@
+"""Turning a function that takes option groups into a Typer command."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any
+
+import typer
+
+Input = Annotated[
+    str, typer.Argument(metavar="INPUT", help="A file, a directory, a quoted glob, or - for stdin.")
+]
+Params = Annotated[str, typer.Option("-p", "--params", metavar="FILE", help="The sidecar.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def expand(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace each parameter whose type is a dataclass of `featscale.options` by its fields."""
+    groups: dict[str, Any] = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        if not is_dataclass(parameter.annotation):
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+            continue
+        groups[parameter.name] = parameter.annotation
+        for field in fields(parameter.annotation):
+            settings = dict(field.metadata)
+            repeats = field.type == Sequence[str]
+            option = typer.Option(*settings.pop("flags"), **settings)
+            parameters.append(
+                inspect.Parameter(
+                    field.name,
+                    parameter.KEYWORD_ONLY,
+                    default=None if repeats else field.default,
+                    annotation=Annotated[list[str] | None if repeats else field.type, option],
+                )
+            )
+
+    def expanded(**values: Any) -> None:
+        for name, group in groups.items():
+            given = {field.name: values.pop(field.name) for field in fields(group)}
+            values[name] = group(**{key: v for key, v in given.items() if v is not None})
+        command(**values)
+
+    expanded.__doc__ = command.__doc__
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded

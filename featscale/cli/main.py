@@ -1,0 +1,131 @@
+"""The entry point, and the one place where errors become exit codes.
+
+Commands import the engine inside their bodies, so that `--help` loads no NumPy, pandas or pyarrow.
+"""
+
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from featscale import __version__
+from featscale.cli import fit, transform
+from featscale.cli.declare import expand
+from featscale.errors import FeatscaleError, UsageError
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "fit": fit.fit,
+    "transform": transform.transform,
+    "fit-transform": fit.fit_transform,
+    "inverse": transform.inverse,
+}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"featscale {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Scale the numeric columns of CSV and Parquet files, without leaks between splits."""
+
+
+def build(args: Sequence[str] = ()) -> typer.Typer:
+    """The application. If `args` name a command, the others are not built, to start sooner."""
+    app = typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
+        epilog = fit.METHOD_HELP if name.startswith("fit") else None
+        app.command(name, epilog=epilog)(_quiet_on_closed_pipe(expand(COMMANDS[name])))
+    return app
+
+
+def _quiet_on_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer would turn a closed pipe into exit code 1."""
+    from functools import wraps
+
+    @wraps(command)
+    def guarded(**values: Any) -> None:
+        try:
+            try:
+                command(**values)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            raise typer.Exit(141) from None
+
+    return guarded
+
+
+def _stop(number: int, _: object) -> None:
+    # Raising lets every `with` block remove its files. A second signal must not cut that short.
+    signal.signal(number, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def run(args: Sequence[str]) -> int:
+    """Run a command line and return its exit code."""
+    try:
+        return int(build(args)(args, prog_name="featscale", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        if not args:
+            print(error.format_message(), file=sys.stderr)
+            return 2
+        command = "".join(f"{arg} " for arg in args[:1] if arg in COMMANDS)
+        failure: FeatscaleError = UsageError(
+            error.format_message(), f"See featscale {command}--help."
+        )
+    except FeatscaleError as error:
+        failure = error
+    except MemoryError:
+        failure = FeatscaleError("out of memory", "Try fewer workers with --jobs.")
+    except OSError as error:
+        failure = FeatscaleError(str(error))
+    except Exception as error:
+        if os.environ.get("FEATSCALE_DEBUG"):
+            raise
+        failure = FeatscaleError(
+            f"unexpected {type(error).__name__}: {error}",
+            "This is a fault in featscale. FEATSCALE_DEBUG=1 shows where.",
+        )
+    with suppress(OSError):
+        print(f"error: {failure}", file=sys.stderr)
+    return 2 if isinstance(failure, UsageError) else 1
+
+
+def main() -> None:
+    # No BLAS routine is used, and starting its threads costs time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # The imports make many objects and no garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _stop)
+    try:
+        code = run(sys.argv[1:])
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else 1
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    if "multiprocessing.resource_tracker" in sys.modules and code != 141:
+        sys.exit(code)  # Spawned workers' locks are released by a normal exit.
+    # Everything is closed by now, and tearing down pandas and pyarrow would take a tenth of a run.
+    os._exit(code)

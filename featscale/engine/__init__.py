@@ -1,0 +1,1 @@
+"""Passes over a source: survey, choose, fit and write."""

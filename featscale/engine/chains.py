@@ -1,0 +1,102 @@
+"""Fitting a chain step by step, each on the output of the one before."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featscale.engine.driver import Job, View, on
+from featscale.errors import CellError, FeatscaleError, quote
+from featscale.model.chain import Chain, check_domain
+from featscale.stats.need import Floats, Groups, Ints, Mask
+from featscale.stats.training import Training
+from featscale.steps.base import Step
+from featscale.steps.syntax import Call
+
+Remarks = list[tuple[str, Mask]]
+
+
+@dataclass(frozen=True)
+class _Through:
+    chain: Chain
+    grouped: bool
+
+    def __call__(self, x: Floats, group: Ints | None) -> Floats:
+        return self.chain.apply(x, group if self.grouped else None)
+
+
+@dataclass(frozen=True)
+class _FindOutsider:
+    """A pass whose only aim is to fail at the right cell."""
+
+    call: Call
+    first: bool
+
+    def summarise(self, x: Floats, groups: Groups) -> None:
+        check_domain(self.call, x, self.first)
+
+    def merge(self, total: None, part: None) -> None:
+        return None
+
+
+def fit_chain(
+    names: tuple[str, ...], calls: tuple[Call, ...], view: View, data: Training
+) -> Job[tuple[Chain, Remarks]]:
+    chain, remarks, raw = Chain(names, (), ()), [], data.sample
+    for call in calls:
+        if chain.steps:
+            view = replace(view, through=_Through(chain, view.grouped))
+            data = Training(_carry(chain, raw))
+        if call.kind.domain:
+            moments = yield from on(view, data.moments())
+            if call.kind.outside(moments.min).any():
+                yield view, _FindOutsider(call, not chain.steps)
+        step = yield from on(view, call.kind.fit(data, *call.args))
+        chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
+        remarks += data.remarks
+    return chain, remarks
+
+
+def _carry(chain: Chain, sample: Floats | None) -> Floats | None:
+    try:
+        return None if sample is None else chain.apply(sample)
+    except CellError:
+        return None  # The next pass meets the same value, and can say where it is.
+
+
+def complete(grouped: Chain, plain: Chain, empty: Mask, kept: Ints) -> Chain:
+    """Keep the groups `kept`. One that has no value in a column gets the ungrouped parameters."""
+
+    def settle(step: Step, fallback: Step) -> Step:
+        parameters: dict[str, Any] = step.parameters
+        for name, values in parameters.items():
+            if isinstance(values, np.ndarray):
+                other = fallback.parameters[name]
+                if values.ndim == 3 and empty[:, kept].any():
+                    extra = ((0, 0), (0, 0), (0, other.shape[2] - values.shape[2]))
+                    values = np.pad(values, extra, constant_values=np.nan)
+                values = values[:, kept]
+                column, group = np.nonzero(empty[:, kept])
+                if len(column):
+                    values[column, group] = other[column, 0]
+                parameters[name] = values
+        return type(step)(**parameters)
+
+    return replace(grouped, steps=tuple(map(settle, grouped.steps, plain.steps)))
+
+
+def check_finite(chain: Chain) -> Chain:
+    for call, step in zip(chain.calls, chain.steps, strict=True):
+        for values in step.parameters.values():
+            if isinstance(values, np.ndarray):
+                bad = np.isinf(values).any(axis=2) if values.ndim == 3 else ~np.isfinite(values)
+                if bad.any():
+                    raise too_large(chain.columns[np.nonzero(bad)[0][0]], call.name)
+    return chain
+
+
+def too_large(column: str, purpose: str) -> FeatscaleError:
+    return FeatscaleError(
+        f"column {quote(column)}: its values are too far apart for {purpose} in float64",
+        "Is the largest float a stand-in for missing? Pass it to --na.",
+    )

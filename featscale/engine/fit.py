@@ -1,0 +1,222 @@
+"""From a source and a recipe to a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featscale.engine import guards
+from featscale.engine.chains import Remarks, check_finite, complete, fit_chain, too_large
+from featscale.engine.choose import Judge
+from featscale.engine.driver import Rows, View, on
+from featscale.engine.plan import Choice, Plan, make_plan
+from featscale.engine.reader import Cache, Reader
+from featscale.engine.run import Run
+from featscale.engine.summary import Summary, by_reason
+from featscale.engine.survey import Survey, survey
+from featscale.errors import FeatscaleError, UsageError, listing, quote
+from featscale.model.chain import Chain
+from featscale.model.model import Grouping, Model, Origin
+from featscale.model.profile import Profile
+from featscale.options import Reading, Recipe
+from featscale.stats.moments import Moments
+from featscale.stats.need import Floats, Ints
+from featscale.stats.shape import describe
+from featscale.stats.training import Training
+from featscale.steps.auto import suggest
+from featscale.steps.quantile import MOST_KNOTS, Quantile
+from featscale.steps.syntax import parse_chain
+from featscale.tables.source import Source
+
+MOST_SERIES = 2_000_000  # Groups × columns.
+MOST_GROUP_KNOTS = 20_000_000  # Groups × columns × knots.
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    summary: Summary
+    # Whether it may not replace a sidecar that was fitted on another source.
+    held_out: bool
+    # The parsed training file, for a transform of the same source in the same run.
+    cache: Cache | None
+
+
+def make_cache(run: Run, source: Source, columns: tuple[str, ...]) -> Cache | None:
+    if run.cluster:
+        return None
+    return Cache(columns, None if run.is_small(source) else run.scratch.path())
+
+
+def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool = False) -> Fitted:
+    """`reuse` says that the source is about to be transformed too."""
+    plan = make_plan(recipe, source)
+    if not plan.where:
+        guards.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
+    found = _survey(run, source, plan, reuse)
+    used = [source.files[number] for number in sorted({span.file for span, _ in found.blocks})]
+    held_out = guards.check_pooling(source, used, recipe.force)
+
+    judge = Judge(source, found)
+    choices, left = _choose(source, plan, judge)
+    surveyed = {name: i for i, name in enumerate(found.reader.columns)}
+    picked = [surveyed[name] for name in choices]
+    reader = replace(found.reader, columns=tuple(choices))
+    index = {key: group for group, key in enumerate(sorted(found.keys))}
+    _check_size(len(index) * len(choices), MOST_SERIES, "groups × columns")
+    rows = Rows(run, source, reader, found.blocks, index)
+    if plan.where:
+        # The survey's blocks are cut through the other rows too, which could move the last bit.
+        basics = rows.basics()
+        moments, sample = basics.moments, basics.sample.values()
+    else:
+        moments, sample = found.basics.moments.take(picked), found.basics.sample.values()[picked]
+    for column in np.flatnonzero(~np.isfinite(moments.mean + 0 * moments.std)[:, 0]):
+        raise too_large(reader.columns[column], "a mean")
+
+    summary = Summary(found.rows, left)
+    summary.describe(reader.columns, moments, sample, ~found.facts.fractional[picked], plan.named)
+    layout = _lay_out(_resolve_auto(rows, list(choices.values()), moments, sample))
+    chains, grouping = _fit_chains(rows, layout, moments, sample, summary)
+    order = np.concatenate([columns for _, columns in layout])
+    origin = Origin(
+        None if source.piped or source.location.is_dash else source.location.address,
+        found.rows,
+        tuple(source.names.names),
+        tuple(recipe.where),
+        tuple(reading.na),
+        reading.no_header and source.is_text,
+        tuple(name for name in plan.named if name in reader.booleans or judge.is_boolean(name)),
+    )
+    profile = Profile.of(moments, sample, found.rows).take(order)
+    if held_out:
+        summary.remarks.append(f"{source.location.name} is named like held-out data; is it?")
+    model = Model(origin, plan.target, chains, profile, grouping)
+    return Fitted(model, summary, held_out and not recipe.force, reader.cache)
+
+
+def _survey(run: Run, source: Source, plan: Plan, reuse: bool) -> Survey:
+    candidates = {*plan.named, *plan.automatic}
+    columns = tuple(name for name in source.names.names if name in candidates)
+    if not columns:
+        raise _nothing_to_scale(source, plan.left)
+    worth_keeping = plan.where or (source.is_text and (reuse or plan.rereads))
+    cache = make_cache(run, source, columns) if worth_keeping else None
+    reader = Reader(columns, plan.by, plan.where, cache=cache)
+    found = survey(run, source, reader)
+    judge = Judge(source, found)
+    spelt = [name for name in plan.named if found.facts.text[columns.index(name)]]
+    if booleans := frozenset(filter(judge.is_boolean, spelt)):
+        found = survey(run, source, replace(reader, booleans=booleans))
+
+    for column, barred in plan.where.barred.items() if plan.where else ():
+        # A misspelt `split!=test` would otherwise fit on the test rows too.
+        for value in sorted(barred - found.seen.get(column, barred)):
+            raise UsageError(
+                f"--where leaves out nothing: no row has {quote(value)} in column {quote(column)}",
+                f"It has {listing(sorted(found.seen[column]))}.",
+            )
+    if not found.rows:
+        hints = (f"{quote(n)} has {listing(sorted(v))}." for n, v in found.seen.items() if v)
+        which = " that --where selects" if plan.where else " to fit on"
+        raise FeatscaleError(f"{source.location.name} has no rows{which}", "\n".join(hints))
+    return found
+
+
+def _choose(source: Source, plan: Plan, judge: Judge) -> tuple[dict[str, Choice], dict[str, str]]:
+    choices, left = {}, {}
+    for name in source.names.names:
+        choice = plan.named.get(name, plan.default)
+        if name in plan.left or choice is None:
+            left[name] = plan.left[name]
+            continue
+        verdict = judge.named(name) if name in plan.named else judge.automatic(name)
+        if verdict.error:
+            raise verdict.error
+        if verdict.reason:
+            left[name] = verdict.reason
+        else:
+            choices[name] = choice
+    if not choices:
+        raise _nothing_to_scale(source, left)
+    return choices, left
+
+
+def _nothing_to_scale(source: Source, left: dict[str, str]) -> FeatscaleError:
+    return FeatscaleError(
+        f"{source.location.name} has nothing to scale",
+        "\n".join([*by_reason(left), "-c scales a column that would be left alone."]),
+    )
+
+
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise FeatscaleError(
+            f"--by needs {size:,} {what}, and the limit is {limit:,}",
+            "Use fewer groups or columns.",
+        )
+
+
+def _resolve_auto(rows: Rows, choices: list[Choice], m: Moments, sample: Floats) -> list[Choice]:
+    columns = np.flatnonzero([not choice.calls for choice in choices])
+    if len(columns):
+        data = Training(sample[columns], m.take(columns))
+        (shape,) = rows.drive([on(View(columns), describe(data))], "choosing")
+        for position, column in enumerate(columns):
+            choices[column] = Choice(parse_chain(suggest(shape, position)[0]))
+    return choices
+
+
+def _lay_out(choices: list[Choice]) -> list[tuple[Choice, Ints]]:
+    """Each distinct choice, with its columns."""
+    columns: dict[Choice, list[int]] = {}
+    for column, choice in enumerate(choices):
+        columns.setdefault(choice, []).append(column)
+    return [(choice, np.array(members)) for choice, members in columns.items()]
+
+
+def _fit_chains(
+    rows: Rows, layout: list[tuple[Choice, Ints]], m: Moments, sample: Floats, summary: Summary
+) -> tuple[tuple[Chain, ...], Grouping | None]:
+    names = rows.reader.columns
+    starts: list[tuple[Floats | None, Moments]] = [(sample, m)]
+    if rows.index:
+        everything = View(np.arange(len(names)), grouped=True)
+        (each,) = rows.drive([on(everything, Training(None).moments())])
+        knots = min(int(each.count.max()), MOST_KNOTS)
+        ranked = sum(len(cols) for c, cols in layout for call in c.calls if call.kind is Quantile)
+        _check_size(len(rows.index) * ranked * knots, MOST_GROUP_KNOTS, "groups × columns × knots")
+        starts.append((None, each))
+
+    results: list[tuple[Chain, Remarks]] = rows.drive(
+        [
+            fit_chain(
+                tuple(names[column] for column in columns),
+                choice.calls,
+                View(columns, grouped=values is None),
+                Training(None if values is None else values[columns], known.take(columns)),
+            )
+            for values, known in starts
+            for choice, columns in layout
+        ]
+    )
+    for chain, remarks in results[-len(layout) :]:
+        for text, mask in remarks:
+            summary.remark(text, chain.columns, mask)
+    chains = tuple(check_finite(chain) for chain, _ in results[: len(layout)])
+    if not rows.index:
+        return chains, None
+
+    empty = each.count == 0
+    kept = np.flatnonzero(~empty.all(axis=0))
+    summary.remark("no values, so the ungrouped fit is used", names, empty[:, kept])
+    summary.remark("constant, so the divisor is 1", names, (each.min == each.max) & (m.min < m.max))
+    grouped = (
+        check_finite(complete(chain, plain, empty[columns], kept))
+        for (chain, _), plain, (_, columns) in zip(
+            results[len(layout) :], chains, layout, strict=True
+        )
+    )
+    order = np.ix_(np.concatenate([columns for _, columns in layout]), kept)
+    low, high = np.where(empty, m.min, each.min)[order], np.where(empty, m.max, each.max)[order]
+    keys = list(rows.index)
+    return chains, Grouping(rows.reader.by, tuple(keys[g] for g in kept), tuple(grouped), low, high)

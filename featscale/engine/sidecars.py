@@ -1,0 +1,127 @@
+"""Sidecars as files: where they go, and what they may replace."""
+
+import os
+import posixpath
+import re
+from dataclasses import replace
+
+from featscale.errors import FeatscaleError, UsageError
+from featscale.model import sidecar
+from featscale.model.model import Model
+from featscale.tables import dataset
+from featscale.tables.compression import split_suffix
+from featscale.tables.location import Location
+from featscale.tables.source import Source
+
+MOST_SIDECAR_BYTES = 512 << 20
+
+
+def default_location(source: Source) -> Location:
+    if source.piped:
+        raise UsageError("a pipe has no name to give the sidecar", "Name it with -p.")
+    place = source.root or source.location
+    stem = place.filename if source.root else split_suffix(place.filename)[0]
+    if source.root and dataset.is_glob(source.location):
+        pattern = source.location.path[len(place.path) :].lstrip("/")
+        if prefix := re.split(r"[*?\[/=]", pattern)[0].rstrip("-_. "):
+            return place.child(f"{prefix}.scaler.json")
+    if place.store and "/" not in place.path:
+        return place.child(f"{stem}.scaler.json")
+    return place.parent.child(f"{stem}.scaler.json")
+
+
+def is_sidecar(location: Location) -> bool:
+    """By name or by its first bytes. Whether it is a sound one is for `load` to say."""
+    status = None if location.is_dash else location.status()
+    if status is None or status.kind != "file":
+        return location.name.lower().endswith(".json")
+    return location.name.lower().endswith(".json") or _is_signed(location)
+
+
+def _is_signed(location: Location) -> bool:
+    with location.open() as stream, location.errors("read"):
+        head = stream.read(256)
+    return re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"featscale"', head) is not None
+
+
+def load(location: Location) -> Model:
+    status = location.status()
+    if status is None:
+        raise FeatscaleError(f"{location.name} does not exist", "`featscale fit` makes a sidecar.")
+    too_large = FeatscaleError(
+        f"{location.name} is larger than the {MOST_SIDECAR_BYTES >> 20} MB limit on a sidecar"
+    )
+    if status.kind == "file" and status.size > MOST_SIDECAR_BYTES:
+        raise too_large
+    with location.open() as stream, location.errors("read"):
+        data = bytearray(stream.read(4096))
+        # A large data file named by mistake need not be read to the end.
+        while b"{" in data[:4096] and (chunk := stream.read(1 << 20)):
+            data += chunk
+            if len(data) > MOST_SIDECAR_BYTES:
+                raise too_large
+    model = sidecar.loads(bytes(data), location.name)
+    path = model.origin.path
+    if path is not None and "://" not in path:
+        folder = posixpath.dirname(location.path if location.store else location.address)
+        scheme = location.name.partition("://")[0] + "://" if location.store else ""
+        path = scheme + posixpath.normpath(posixpath.join(folder, path))
+    return replace(model, origin=replace(model.origin, path=path))
+
+
+def encode(model: Model, location: Location) -> bytes:
+    data = sidecar.dumps(model, relative_source(model, location))
+    if len(data) > MOST_SIDECAR_BYTES:
+        raise FeatscaleError(f"the sidecar would pass the limit of {MOST_SIDECAR_BYTES >> 20} MB")
+    return data
+
+
+def relative_source(model: Model, location: Location) -> str | None:
+    path = model.origin.path
+    if path is None:
+        return None
+    if "://" in path:
+        together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
+        return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
+    if location.store:
+        return os.path.basename(path)
+    folder = os.getcwd() if location.is_dash else os.path.dirname(location.address)
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:  # Another drive, on Windows.
+        return os.path.basename(path)
+
+
+def earlier(location: Location) -> Model | None:
+    """The sound sidecar that writing here would replace. Any other file is refused."""
+    status = None if location.is_dash else location.status()
+    if status is None or status.kind != "file" or status.size == 0:
+        return None
+    try:
+        return load(location)
+    except FeatscaleError:
+        if _is_signed(location):
+            return None
+    raise FeatscaleError(
+        f"{location.name} exists and is not a sidecar, so it will not be replaced",
+        "Name another file for the sidecar.",
+    )
+
+
+def check_refit(old: Model | None, new: Model, location: Location, held_out: bool) -> str | None:
+    """Refuse a refit on held-out data. Returns a note if the source differs."""
+    if old is None:
+        return None
+    before, now = relative_source(old, location), relative_source(new, location)
+    if before is not None and location.store and "://" not in (new.origin.path or "://"):
+        before = posixpath.basename(before)
+    if before == now and not (held_out and old.origin.where != new.origin.where):
+        return None
+    was = before or "a pipe or a DataFrame"
+    if held_out:
+        raise FeatscaleError(
+            f"{location.name} was fitted on {was}, and {now} is held out by name",
+            f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
+            "To refit all the same, pass --force.",
+        )
+    return f"note: replaced {location.name}, which was fitted on {was}"
