@@ -1,0 +1,188 @@
+import importlib
+import pickle
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from sklearn import preprocessing
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+import featscale
+from featscale.sklearn import FeatScaler
+
+
+@pytest.fixture
+def x():
+    return np.random.default_rng(0).lognormal(size=(60, 3)) * [1, 100, 10_000]
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame(
+        {
+            "id": [1, 2, 3, 4],
+            "weight[kg]": [10.0, 20.0, None, 50.0],
+            "city": ["a", "a", "b", "b"],
+            "flag": [0, 1, 1, 0],
+            "age": [20, 30, 40, 60],
+        },
+        index=list("wxyz"),
+    )
+
+
+@estimator_checks.parametrize_with_checks([FeatScaler()])
+def test_meets_the_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_dataframe_column_names_consistency",
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_meets_the_checks_on_names_and_output(check):
+    getattr(estimator_checks, check)("FeatScaler", FeatScaler())
+
+
+@pytest.mark.parametrize(
+    ("method", "peer"),
+    [
+        ("standard", preprocessing.StandardScaler),
+        ("minmax", preprocessing.MinMaxScaler),
+        ("robust", preprocessing.RobustScaler),
+        ("maxabs", preprocessing.MaxAbsScaler),
+    ],
+)
+def test_array_is_scaled_as_scikit_learn_would(x, method, peer):
+    x[:, 0] = x[:, 0] > 1
+    x[3, 1] = np.nan
+    scaler = FeatScaler(method).fit(x[:40])
+    scaled = scaler.transform(x[40:])
+    assert_allclose(scaled, peer().fit(x[:40]).transform(x[40:]), atol=1e-12)
+    assert_allclose(scaler.inverse_transform(scaled), x[40:], atol=1e-12)
+
+
+def test_frame_keeps_its_index_and_what_fit_leaves_alone(frame):
+    scaler = FeatScaler("minmax")
+    scaled = scaler.fit_transform(frame)
+    expected = frame.assign(**{"weight[kg]": [0, 0.25, np.nan, 1], "age": [0, 0.25, 0.5, 1]})
+    assert_frame_equal(scaled, expected)
+    assert list(scaler.get_feature_names_out()) == list(frame)
+    assert_frame_equal(scaler.inverse_transform(scaled), frame, check_dtype=False)
+
+
+def test_frame_with_integer_labels_keeps_them():
+    data = pd.DataFrame({7: [1.0, 3.0], 0: [2.0, 6.0]})
+    scaled = FeatScaler(columns=0).fit_transform(data)
+    assert_frame_equal(scaled, pd.DataFrame({7: [-1.0, 1.0], 0: [2.0, 6.0]}))
+
+
+def test_options_take_names_and_positions(x, frame):
+    scaled = FeatScaler("maxabs", exclude=-1, scale={0: "log"}).fit_transform(x)
+    assert_allclose(scaled.T, [np.log(x[:, 0]), x[:, 1] / x[:, 1].max(), x[:, 2]])
+    assert list(FeatScaler(columns="age", by="city").fit_transform(frame)["age"]) == [-1, 1, -1, 1]
+
+
+def test_clips_to_the_training_range():
+    scaler = FeatScaler("minmax", out_of_range="clip").fit([[-10], [30]])
+    assert_allclose(scaler.transform([[18.8], [-20], [50]]), [[0.72], [0], [1]])
+
+
+@pytest.mark.parametrize(
+    ("train", "later"),
+    [
+        (pd.DataFrame({"n": [0, 1], "s": ["a", "b"]}), pd.DataFrame({"n": [7], "s": ["c"]})),
+        (np.full((3, 2), np.nan), np.array([[1.0, 2.0]])),
+    ],
+)
+def test_fold_with_nothing_to_scale_passes_through(train, later):
+    scaler = FeatScaler().fit(train)
+    assert scaler.scaler_ is None
+    assert_array_equal(scaler.transform(later), later)
+    assert_array_equal(scaler.inverse_transform(later), later)
+
+
+def test_column_that_is_empty_in_a_fold_passes_through():
+    scaler = FeatScaler().fit([[1, np.nan], [3, np.nan]])
+    assert_array_equal(scaler.transform([[4, 9]]), [[2, 9]])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out_of_range": "drop"}, "cannot drop rows"),
+        ({"method": "normalize"}, "minmax"),
+        ({"columns": "agee"}, 'Did you mean "age"'),
+        ({"columns": [5]}, "no column at position 5"),
+        ({"columns": [True, False]}, "not by a mask"),
+    ],
+)
+def test_bad_parameters_fail_the_fit_and_leave_it_unfitted(frame, options, message):
+    scaler = FeatScaler().fit(frame).set_params(**options)
+    with pytest.raises(featscale.FeatscaleError, match=message):
+        scaler.fit(frame)
+    with pytest.raises(NotFittedError):
+        scaler.transform(frame)
+
+
+def test_inverse_refuses_another_width(x):
+    with pytest.raises(ValueError, match="expecting 3"):
+        FeatScaler().fit(x).inverse_transform(x[:, :2])
+
+
+def test_survives_clone_pickle_and_a_sidecar(frame):
+    scaler = FeatScaler("quantile", scale={"age": "log+standard"})
+    expected = scaler.fit_transform(frame)
+    assert_frame_equal(clone(scaler).fit_transform(frame), expected)
+    assert_frame_equal(pickle.loads(pickle.dumps(scaler)).transform(frame), expected)
+    scaler.scaler_.save("scaler.json")
+    assert_frame_equal(featscale.load("scaler.json").transform(frame), expected)
+
+
+def test_works_in_a_column_transformer(frame):
+    steps = [("n", FeatScaler("minmax"), ["age"]), ("f", FeatScaler(), ["flag"])]
+    scaled = ColumnTransformer(steps).set_output(transform="pandas").fit_transform(frame)
+    assert scaled.to_dict("list") == {"n__age": [0, 0.25, 0.5, 1], "f__flag": [0, 1, 1, 0]}
+
+
+def test_grid_search_scores_match_scikit_learns_scalers(x):
+    def search(grid):
+        pipeline = make_pipeline(FeatScaler(), KNeighborsRegressor())
+        found = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(x, x[:, 0])
+        return found.cv_results_["mean_test_score"]
+
+    peers = [preprocessing.StandardScaler(), preprocessing.RobustScaler()]
+    assert_allclose(
+        search({"featscaler__method": ["standard", "robust"]}), search({"featscaler": peers})
+    )
+
+
+def test_scales_a_regression_target(x):
+    model = TransformedTargetRegressor(LinearRegression(), transformer=FeatScaler("log"))
+    assert_allclose(model.fit(np.log(x), x[:, 1]).predict(np.log(x)), x[:, 1])
+
+
+def test_import_without_scikit_learn_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.delitem(sys.modules, "featscale.sklearn")
+    with pytest.raises(featscale.FeatscaleError, match=r"pip install .*\[sklearn\]"):
+        importlib.import_module("featscale.sklearn")
