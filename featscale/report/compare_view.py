@@ -1,5 +1,6 @@
 """A comparison as JSON and as a table."""
 
+import textwrap
 from dataclasses import asdict
 from typing import Any
 
@@ -48,9 +49,10 @@ def show(data: Labelled, problem: Problem, result: Comparison, command: str) -> 
         f"From {plural(len(data.columns), 'column')}: {listing(data.columns, 5)}",
         *problem.notes,
         f"{metric}: mean ± standard deviation of {FOLDS} folds",
-        "",
     ]:
-        terminal.say(line)
+        for piece in textwrap.wrap(line, terminal.console().width, subsequent_indent="  "):
+            terminal.say(piece)
+    terminal.say()
 
     terminal.print_table(
         ["=method", *(f">{_TITLES.get(model, model)}" for model in result.scores)],

@@ -121,9 +121,9 @@ def test_target_can_be_a_partition_key():
     assert list(read("set").y) == ["a"] * 10 + ["b"] * 10
 
 
-@pytest.mark.parametrize("kind", ["category", "boolean"])
-def test_typed_parquet_target_is_classes(cli, kind):
-    y = pd.Series([1, 0, None] * 5, dtype="Int64").astype(kind)
+@pytest.mark.parametrize(("kind", "pair"), [("category", "ba"), ("boolean", [True, False])])
+def test_typed_parquet_target_is_classes(cli, kind, pair):
+    y = pd.Series([*pair, None] * 5, dtype=kind)
     features(15).assign(y=y).to_parquet("d.parquet")
     problem = pose(read("d.parquet"), None)
     assert (problem.classes, list(problem.y)) == (2, [1, 0] * 5)
@@ -231,7 +231,7 @@ def shown(capsys, overall):
     rankings = {model: Ranking.of(column) for model, column in by_model.items()}
     result = Comparison({**by_model, "overall": overall}, rankings, Ranking.of(overall), [])
     x, y = np.zeros((1200, 2)), np.zeros(1200)
-    data = Labelled("[bold]y", ("weight[kg]", "$x_$"), x, y, 1203, 3)
+    data = Labelled("[bold]y", ("weight[kg]", "$x_$", "long" * 12), x, y, 1203, 3)
     problem = Problem("regress", x, y, None, ["Left out 3 rows without a label."])
     compare_view.show(data, problem, result, "featscale fit d.csv -m minmax")
     return capsys.readouterr().out
@@ -239,7 +239,8 @@ def shown(capsys, overall):
 
 VIEW = """\
 Predicting "[bold]y" (regression) on 1,200 rows
-From 2 columns: weight[kg], $x_$
+From 3 columns: weight[kg], $x_$,
+  longlonglonglonglonglonglonglonglonglonglonglong
 Left out 3 rows without a label.
 R²: mean ± standard deviation of 5 folds
 
