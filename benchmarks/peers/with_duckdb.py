@@ -19,19 +19,18 @@ def main(source: str, target: str, method: str, prefix: str) -> None:
         db.read_csv(source).create("data")  # Parsed once for both passes.
     else:
         db.read_parquet(source).create_view("data")
-    data = db.sql("FROM data")
-    columns = [f'"{name}"' for name in data.columns if name.startswith(prefix)]
+    selected = {name: f'"{name}"' for name in db.sql("FROM data").columns}
+    features = [name for name in selected if name.startswith(prefix)]
     statistics, parameters = METHODS[method]
-    (values,) = data.aggregate(", ".join(map(statistics.format, columns))).fetchall()
-    formulas = [
-        "({0} - '{1!r}'::DOUBLE) / '{2!r}'::DOUBLE AS {0}".format(column, *parameters(*found))
-        for column, found in zip(columns, values, strict=True)
-    ]
-    scaled = db.sql(f"SELECT * REPLACE ({', '.join(formulas)}) FROM data")
-    if is_csv:
-        scaled.write_csv(target)
-    else:
-        scaled.write_parquet(target, compression="snappy")
+    wanted = ", ".join(statistics.format(selected[name]) for name in features)
+    (values,) = db.execute(f"SELECT {wanted} FROM data").fetchall()
+    # A plain list and DOUBLE literals: REPLACE with casts takes ten times as long to plan.
+    for name, found in zip(features, values, strict=True):
+        centre, spread = parameters(*found)
+        selected[name] = f'("{name}" - {centre:.17e}) / {spread:.17e} AS "{name}"'
+    layout = "FORMAT csv" if is_csv else "FORMAT parquet, COMPRESSION snappy"
+    query = f"SELECT {', '.join(selected.values())} FROM data"
+    db.execute(f"COPY ({query}) TO ? ({layout})", [target])
 
 
 if __name__ == "__main__":
