@@ -15,9 +15,11 @@ _PATIENCE_SECONDS = 0.5
 
 
 class Terminal(Listener):
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, quiet: bool, output: str | None = None) -> None:
         self._quiet = quiet
-        self._draws = not quiet and sys.stderr.isatty()
+        # A bar would garble rows that go to the same screen.
+        shares_screen = output == "-" and sys.stdout.isatty()
+        self._draws = not quiet and sys.stderr.isatty() and not shares_screen
         self._next = time.monotonic() + _PATIENCE_SECONDS
         self._bar: Any = None
 
@@ -48,7 +50,8 @@ class Terminal(Listener):
             self._bar.add_task(label, total=None)
             self._bar.start()
         (task,) = self._bar.task_ids
-        self._bar.update(task, description=label, completed=share, total=(share and 1) or None)
+        # With no total the bar pulses, which suits an input of unknown length.
+        self._bar.update(task, description=label, completed=share, total=1 if share else None)
         self._bar.refresh()
 
     def close(self) -> None:
@@ -58,9 +61,10 @@ class Terminal(Listener):
 
 
 @contextmanager
-def start(running: Running) -> Iterator[Run]:
+def start(running: Running, output: str | None = None) -> Iterator[Run]:
+    """`output` is where the command writes rows, if it does."""
     with (
-        closing(Terminal(running.quiet)) as terminal,
+        closing(Terminal(running.quiet, output)) as terminal,
         Run(running, terminal, own_process=True) as run,
     ):
         yield run

@@ -89,10 +89,8 @@ def _fit(
             "If they are all training files, give their directory or a quoted glob.",
         )
     parse_choices(recipe)
-    if then and params == then[0].output == "-":
-        raise UsageError("the data and the sidecar cannot both go to stdout")
     demands = Demands(text=recipe.reads_keys or bool(then and is_parquet_output(then[0])))
-    with start(running) as run, ExitStack() as stack:
+    with start(running, then[0].output if then else None) as run, ExitStack() as stack:
         source = run.open(Location.of(train[0]), reading, demands)
         place = (
             sidecars.default_location(source) if params is None else Location.of(params, "stdout")

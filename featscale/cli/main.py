@@ -5,25 +5,37 @@ Commands import the engine inside their bodies, so that `--help` loads no NumPy,
 
 import gc
 import io
+import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from featscale import __version__
-from featscale.cli import fit, transform
+from featscale.cli import check, compare, export, fit, inspect, transform
 from featscale.cli.declare import expand
 from featscale.errors import FeatscaleError, UsageError
+from featscale.tables.location import without_credentials
+from featscale.tables.staging import STOP_SIGNALS
+
+_CLOSED_PIPE = 141
+# For this long after one signal, others are ignored, so that they do not cut the clean-up short.
+_CLEAN_UP_SECONDS = 5
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "fit": fit.fit,
     "transform": transform.transform,
     "fit-transform": fit.fit_transform,
     "inverse": transform.inverse,
+    "inspect": inspect.inspect,
+    "check": check.check,
+    "compare": compare.compare,
+    "export": export.export,
 }
 
 
@@ -52,37 +64,37 @@ def build(args: Sequence[str] = ()) -> typer.Typer:
     app.callback()(_root)
     for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
         epilog = fit.METHOD_HELP if name.startswith("fit") else None
-        app.command(name, epilog=epilog)(_quiet_on_closed_pipe(expand(COMMANDS[name])))
+        app.command(name, epilog=epilog)(expand(COMMANDS[name]))
     return app
 
 
-def _quiet_on_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer would turn a closed pipe into exit code 1."""
-    from functools import wraps
+def _stop_on_signals() -> None:
+    deaf_until = 0.0
 
-    @wraps(command)
-    def guarded(**values: Any) -> None:
-        try:
-            try:
-                command(**values)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            raise typer.Exit(141) from None
+    def stop(number: int, _: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + _CLEAN_UP_SECONDS
+            raise SystemExit(128 + number)  # Raising lets every `with` block remove its files.
 
-    return guarded
-
-
-def _stop(number: int, _: object) -> None:
-    # Raising lets every `with` block remove its files. A second signal must not cut that short.
-    signal.signal(number, signal.SIG_IGN)
-    raise SystemExit(128 + number)
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, stop)
 
 
 def run(args: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
     try:
-        return int(build(args)(args, prog_name="featscale", standalone_mode=False) or 0)
+        code = build(args)(args, prog_name="featscale", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or 0)
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except SystemExit as stop:
+        # Typer turns a closed pipe into exit code 1.
+        if stop.code == 1 and isinstance(stop.__context__, BrokenPipeError):
+            return _CLOSED_PIPE
+        raise
     except typer.TyperException as error:
         if not args:
             print(error.format_message(), file=sys.stderr)
@@ -105,7 +117,7 @@ def run(args: Sequence[str]) -> int:
             "This is a fault in featscale. FEATSCALE_DEBUG=1 shows where.",
         )
     with suppress(OSError):
-        print(f"error: {failure}", file=sys.stderr)
+        print(without_credentials(f"error: {failure}"), file=sys.stderr)
     return 2 if isinstance(failure, UsageError) else 1
 
 
@@ -115,9 +127,11 @@ def main() -> None:
     gc.set_threshold(200_000)  # The imports make many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), _stop)
+    # With a stream closed by the shell, `print` would send messages to the other one.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    if not os.environ.get("FEATSCALE_DEBUG"):
+        logging.disable()  # Dask logs tracebacks for what is reported here in a line.
+    _stop_on_signals()
     try:
         code = run(sys.argv[1:])
     except SystemExit as stop:
@@ -125,7 +139,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    if "multiprocessing.resource_tracker" in sys.modules and code != 141:
+    if "multiprocessing.resource_tracker" in sys.modules and code != _CLOSED_PIPE:
         sys.exit(code)  # Spawned workers' locks are released by a normal exit.
     # Everything is closed by now, and tearing down pandas and pyarrow would take a tenth of a run.
     os._exit(code)

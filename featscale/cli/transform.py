@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from featscale.cli.declare import Input, Params
+from featscale.errors import UsageError
 from featscale.options import Policy, Reading, Running, Unseen, Writing
 
 
@@ -64,9 +65,11 @@ def _apply(
     from featscale.tables.location import Location
     from featscale.tables.staging import commit
 
+    if data == params == "-":
+        raise UsageError("the data and the sidecar cannot both come from stdin")
     parquet = is_parquet_output(writing)
     model = sidecars.load(Location.of(params))
-    with start(running) as run:
+    with start(running, writing.output) as run:
         demands = demands_for(model, passes=parquet, text=parquet)
         source = run.open(Location.of(data), reading_for(model, reading), demands)
         guards.check_outputs(source, [Location.of(params)], [Location.of(writing.output, "stdout")])

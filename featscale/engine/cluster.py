@@ -1,13 +1,14 @@
 """A Dask cluster as workers. It runs the same tasks on the same blocks as the local ones do."""
 
-import logging
 import pickle
 import re
 import time
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
-from featscale import __version__
 from featscale.engine.workers import in_order
 from featscale.errors import FeatscaleError
 from featscale.extras import require
@@ -24,20 +25,18 @@ class Cluster:
         require("dask", "--scheduler")
         from distributed import Client
 
-        # Dask logs tracebacks for what is reported here in a line.
-        for logger in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._name = re.sub(r"//.*@", "//", address)
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, RuntimeError, AssertionError):
+        except (OSError, ValueError, TypeError, RuntimeError, AssertionError):
             raise FeatscaleError(
                 f"cannot reach a Dask scheduler at {self._name}",
-                "The address looks like tcp://HOST:8786.",
+                "The address looks like tcp://HOST:8786; tls:// needs Dask's TLS settings.",
             ) from None
         try:
-            self._threads = self._await_workers()
-            self._check_versions()
+            with self._errors():
+                self._threads = self._await_workers()
+                self._check_versions()
         except BaseException:
             self.close()
             raise
@@ -51,13 +50,14 @@ class Cluster:
         return int(threads)
 
     def _check_versions(self) -> None:
+        mine = import_module("featscale").__version__
         # A builtin, because a worker without featscale could not unpickle a function of ours.
         answers = self._client.run(eval, "__import__('featscale').__version__", on_error="return")
         for worker, version in answers.items():
-            if version != __version__ and not isinstance(version, OSError):
+            if version != mine and not isinstance(version, OSError):
                 has = f"featscale {version}" if isinstance(version, str) else "no featscale"
                 raise FeatscaleError(
-                    f"worker {worker} has {has}, and this is {__version__}",
+                    f"worker {worker} has {has}, and this is {mine}",
                     "Install the same version everywhere.",
                 )
 
@@ -65,9 +65,10 @@ class Cluster:
         """Refuse places that are not the same on the workers as here."""
         for location in locations:
             mine = _fingerprint(location)
-            for worker, theirs in self._client.run(
-                _fingerprint, location, on_error="return"
-            ).items():
+            with self._errors():
+                answers = self._client.run(_fingerprint, location, on_error="return")
+            for worker, theirs in answers.items():
+                # An OSError comes from a worker that has just died, which Dask can do without.
                 if theirs != mine and not isinstance(theirs, OSError):
                     raise FeatscaleError(
                         f"worker {worker} cannot see {location.name}",
@@ -75,33 +76,40 @@ class Cluster:
                     )
 
     def map(self, task: Callable[[Any], R], parts: Iterable[Iterable[Any]]) -> Generator[R]:
-        # As a task rather than scattered data, so that the scheduler can remake it if it is lost.
-        shared = self._client.submit(pickle.loads, pickle.dumps(task), pure=False)
-
         def start(part: Iterable[Any]) -> Callable[[], list[R]]:
             # Pickled here, because Dask would look inside a list for things of its own.
             future = self._client.submit(_run_part, shared, pickle.dumps(part), pure=False)
             return lambda: self._result(future)
 
-        for results in in_order(start, parts, 2 * self._threads):
-            yield from results
+        with self._errors():
+            # A task rather than scattered data, so that the scheduler can remake it if it is lost.
+            shared = self._client.submit(pickle.loads, pickle.dumps(task), pure=False)
+            for results in in_order(start, parts, 2 * self._threads):
+                yield from results
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
+        while True:
+            try:
+                return future.result(timeout=2)
+            except TimeoutError:
+                self._await_workers()
 
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
         from distributed import KilledWorker
 
         try:
-            while True:
-                try:
-                    return future.result(timeout=2)
-                except TimeoutError:
-                    self._await_workers()
-        except (KilledWorker, CancelledError, OSError) as error:
-            cause = (
-                "its workers keep dying" if isinstance(error, KilledWorker) else "contact was lost"
-            )
-            raise FeatscaleError(f"the cluster at {self._name} failed: {cause}") from None
+            yield
+        except KilledWorker:
+            raise FeatscaleError(
+                f"the workers of the cluster at {self._name} keep dying",
+                "Their logs say why. If memory ran out, give each fewer threads.",
+            ) from None
+        except Exception as error:
+            # A client that has lost its scheduler fails in many ways.
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+                raise FeatscaleError(f"lost contact with the cluster at {self._name}") from None
+            raise
 
     def close(self) -> None:
         self._client.close()

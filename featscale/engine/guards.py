@@ -1,6 +1,7 @@
 """Guards against fitting on held-out data, and against overwriting an input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import permutations
 
 from featscale.errors import FeatscaleError, UsageError
 from featscale.names import words
@@ -12,15 +13,18 @@ from featscale.tables.staging import identity
 _HELD_OUT = {"test", "val", "valid", "validation", "holdout"}
 
 
-def _held_out_words(text: str) -> frozenset[str]:
-    return frozenset(_HELD_OUT.intersection(words(text)))
+def _held_out_words(names: Iterable[str]) -> frozenset[str]:
+    """The words that mark these file and folder names as held out."""
+    found: set[str] = set()
+    for name in names:
+        # In `is_test=false` or `valid_from=2020` the key says nothing about the rows.
+        key, _, value = name.rpartition("=")
+        found.update(words(f"{key} {value}" if value.lower() in ("true", "1") else value))
+    return frozenset(found & _HELD_OUT)
 
 
 def _file_words(file: File) -> frozenset[str]:
-    # In `is_test=false` or `valid_from=2020` the key says nothing about the rows; the value does.
-    folders = [part.rpartition("=")[2] for part in file.relative.split("/")]
-    flags = [key for key, value in file.partition.items() if value.lower() in ("true", "1")]
-    return _held_out_words(" ".join([*folders, *flags]))
+    return _held_out_words(file.relative.split("/"))
 
 
 def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
@@ -34,7 +38,7 @@ def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
             f"{other.location.name}",
             "Select the training files with a quoted glob or --where, or pass --force.",
         )
-    return bool(marks and all(marks)) or (not source.location.is_dash and _by_path(source))
+    return bool(marks and all(marks)) or (source.location.descriptor is None and _by_path(source))
 
 
 def _by_path(source: Source) -> bool:
@@ -43,7 +47,7 @@ def _by_path(source: Source) -> bool:
     names = [place.filename] if source.root is None or place.name != "." else []
     while "=" in (place := place.parent).filename:
         names.append(place.filename)
-    return bool(_held_out_words(" ".join(name.rpartition("=")[2] for name in names)))
+    return bool(_held_out_words(names))
 
 
 def check_outputs(
@@ -52,9 +56,17 @@ def check_outputs(
     """Refuse an output that is the source, one of the files `read`, or another output."""
     taken = {identity(location): "an input" for location in read}
     if source is not None:
-        stamps = source.stamps or [(source.location, source.location.status())]
-        files = ((location, status) for location, status in stamps if status)
-        taken |= {s.identity or place.address: "an input" for place, s in files if s.kind == "file"}
+        for location, status in source.stamps or [(source.location, source.location.status())]:
+            if status and status.kind == "file":
+                taken[status.identity or location.address] = "an input"
+    if sum(output.descriptor == 1 for output in outputs) > 1:
+        raise UsageError("the data and the sidecar cannot both go to stdout")
+    for outer, inner in permutations(outputs, 2):
+        if source and source.root and inner.address.startswith(outer.address + "/"):
+            raise UsageError(
+                f"{inner.name} is inside {outer.name}, which is replaced as a whole",
+                "Keep the sidecar beside the directory.",
+            )
     for output in outputs:
         key = identity(output)
         if key is not None and key in taken:

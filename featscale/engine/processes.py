@@ -8,22 +8,23 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any, TypeVar
 
 from featscale.engine.workers import in_order
 from featscale.errors import FeatscaleError
-from featscale.tables.location import Location
+from featscale.tables.staging import STOP_SIGNALS
 
 R = TypeVar("R")
-# Anything larger goes through a file, because a pipe is several times slower.
-_PIPE_BYTES = 1 << 16
+# A larger task is saved to a file once, instead of being sent with every item.
+_MOST_TASK_BYTES = 1 << 18
 
 
 class Processes:
@@ -35,28 +36,20 @@ class Processes:
         self._ahead = 2 * jobs
         self._folder = folder
         self._serial = count()
-        # An interrupt must not reach a worker before it has learnt to leave those to its parent.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         others = set(multiprocessing.active_children())
-        try:
+        with _signals_blocked():
             for _ in range(jobs):
-                self._pool.submit(int)
-        finally:
-            signal.signal(signal.SIGINT, handler)
+                self._pool.submit(int)  # Starts a worker.
         self._workers = set(multiprocessing.active_children()) - others
 
     def map(self, task: Callable[[Any], R], items: Iterable[Any], borrow: bool) -> Generator[R]:
         """With `borrow`, a result's buffers are valid only until the next one is asked for."""
-        shared: str | None = None
-        if len(pickled := pickle.dumps(task, 5)) > 4 * _PIPE_BYTES:
-            shared = os.path.join(self._folder, f"task-{next(self._serial)}")
-            with Location("the temporary folder", "").errors("write to"), open(shared, "wb") as out:
-                out.write(pickled)
+        shared = self._share(task)
         turns = count()
 
         def start(item: Any) -> Callable[[], R]:
             slot = os.path.join(self._folder, f"slot-{next(turns) % (self._ahead + 2)}")
-            future = self._pool.submit(_work, shared or task, item, slot)
+            future = self._pool.submit(_work, shared, item, slot)
             return lambda: _receive(future.result(), slot, borrow)
 
         try:
@@ -66,22 +59,49 @@ class Processes:
                 "a worker process died", "If memory ran out, try fewer workers with --jobs."
             ) from None
 
+    def _share(self, task: Callable[[Any], R]) -> Callable[[Any], R] | str:
+        """The task itself, or the path of a file that holds it."""
+        if len(pickled := pickle.dumps(task, 5)) > _MOST_TASK_BYTES:
+            path = os.path.join(self._folder, f"task-{next(self._serial)}")
+            with suppress(OSError):
+                Path(path).write_bytes(pickled)
+                return path
+        return task
+
     def close(self) -> None:
         # Workers own nothing but scratch files, so there is no need to wait for their blocks.
-        for process in self._workers:
-            process.kill()
+        while self._workers:
+            self._workers.pop().kill()
+        # While our end of the pipe is open, the pool waits for the rest of a half-sent result.
+        if results := self._pool._result_queue:
+            results._writer.close()  # type: ignore[attr-defined]
         self._pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _signals_blocked() -> Iterator[None]:
+    """Workers inherit the block, so no signal reaches one before `_begin` has run."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _begin(folder: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # A terminal signals the whole process group, and it is the parent that has to clean up.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     parent = multiprocessing.parent_process()
     assert parent is not None
 
     def follow_parent() -> None:
         wait([parent.sentinel])
-        shutil.rmtree(folder, ignore_errors=True)
+        # Renamed first, so that no worker can add a file while it is emptied.
+        with suppress(OSError):
+            os.rename(folder, aside := os.path.normpath(folder) + "-orphaned")
+            shutil.rmtree(aside)
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()

@@ -77,7 +77,7 @@ class Run:
         if self.cluster:
             if source.piped:
                 raise UsageError("workers on a cluster cannot read a pipe", "Give a path.")
-            self.cluster.check_visible([source.files[0].location])
+            self.cluster.check_visible([source.files[0].location, source.files[-1].location])
         for note in source.notes:
             self.listener.note(note)
         return source
@@ -101,10 +101,12 @@ class Run:
         """
         tracked, items = _Tracked(task), chain.from_iterable(parts)
         if self.cluster:
-            results = self.cluster.map(tracked, parts)
+            # A part's results come back together, and a compressed CSV file is a single part.
+            alone = source.is_text and source.root is None
+            results = self.cluster.map(tracked, zip(items) if alone else parts)
         elif self.jobs == 1 or self.is_small(source):
             results = (tracked(item) for item in items)
-        elif text and self._own_process:
+        elif text and self._own_process and os.name == "posix":
             results = self._pool().map(tracked, items, borrow)
         else:
             results = on_threads(tracked, items, self.jobs)

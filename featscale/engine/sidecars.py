@@ -25,6 +25,8 @@ def default_location(source: Source) -> Location:
         pattern = source.location.path[len(place.path) :].lstrip("/")
         if prefix := re.split(r"[*?\[/=]", pattern)[0].rstrip("-_. "):
             return place.child(f"{prefix}.scaler.json")
+        if place.name == ".":  # The folder above the current one is not ours to write in.
+            return place.child(f"{stem}.scaler.json")
     if place.store and "/" not in place.path:
         return place.child(f"{stem}.scaler.json")
     return place.parent.child(f"{stem}.scaler.json")
@@ -85,7 +87,7 @@ def relative_source(model: Model, location: Location) -> str | None:
         return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
     if location.store:
         return os.path.basename(path)
-    folder = os.getcwd() if location.is_dash else os.path.dirname(location.address)
+    folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
     try:
         return os.path.relpath(path, folder).replace(os.sep, "/")
     except ValueError:  # Another drive, on Windows.
@@ -94,7 +96,7 @@ def relative_source(model: Model, location: Location) -> str | None:
 
 def earlier(location: Location) -> Model | None:
     """The sound sidecar that writing here would replace. Any other file is refused."""
-    status = None if location.is_dash else location.status()
+    status = location.status() if location.descriptor is None else None
     if status is None or status.kind != "file" or status.size == 0:
         return None
     try:
@@ -113,15 +115,18 @@ def check_refit(old: Model | None, new: Model, location: Location, held_out: boo
     if old is None:
         return None
     before, now = relative_source(old, location), relative_source(new, location)
-    if before is not None and location.store and "://" not in (new.origin.path or "://"):
-        before = posixpath.basename(before)
     if before == now and not (held_out and old.origin.where != new.origin.where):
         return None
-    was = before or "a pipe or a DataFrame"
+    was = _describe(before, old)
     if held_out:
         raise FeatscaleError(
-            f"{location.name} was fitted on {was}, and {now} is held out by name",
+            f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
             f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
             "To refit all the same, pass --force.",
         )
     return f"note: replaced {location.name}, which was fitted on {was}"
+
+
+def _describe(path: str | None, model: Model) -> str:
+    rows = "".join(f" where {condition}" for condition in model.origin.where)
+    return (path or "a pipe or a DataFrame") + rows

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from featscale.engine import guards
 from featscale.engine.binding import Binding, check_columns
 from featscale.engine.run import Run
+from featscale.engine.workers import in_turn
 from featscale.errors import CellError, UsageError, listing, plural
 from featscale.model.scaling import Scaled
 from featscale.options import Writing
@@ -25,6 +25,7 @@ from featscale.tables.source import PARQUET_SUFFIXES, Source
 from featscale.tables.staging import StagedDirectory, StagedFile
 
 Output = StagedFile | StagedDirectory
+_TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt")
 
 
 @dataclass
@@ -66,9 +67,6 @@ def is_parquet_output(writing: Writing) -> bool:
     if packing and (writing.format or named) == "parquet":
         raise UsageError(f"Parquet is compressed inside, so drop {packing} from the output's name")
     return (writing.format or named) == "parquet"
-
-
-_TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt")
 
 
 @dataclass(frozen=True)
@@ -126,8 +124,7 @@ class _Member:
     def span(self) -> Span:
         return Span(self.file.number, 0, 0)
 
-    def write(self, job: _Job, each: Callable[..., Any] | None = None) -> Tally:
-        each = each or (lambda task, parts: map(task, chain.from_iterable(parts)))
+    def write(self, job: _Job, each: Callable[..., Any] = in_turn) -> Tally:
         with self.target.errors("write"), self.target.create() as stream:
             return job.write(self.file, self.target.filename, stream, each)
 
@@ -136,8 +133,9 @@ def _writes_parquet(source: Source, writing: Writing) -> bool:
     if is_parquet_output(writing) or writing.format:
         return is_parquet_output(writing)
     # With no word on it, a pipe gets CSV and any other output is like the input.
-    _, extension, packing = split_suffix(writing.output)
-    piped = writing.output == "-" or writing.output.startswith("/dev/")
+    location = Location.of(writing.output, "stdout")
+    _, extension, packing = split_suffix(location.filename)
+    piped = location.descriptor is not None
     return not (source.is_text or piped or packing or extension in _TEXT)
 
 
@@ -155,7 +153,7 @@ def staged_output(run: Run, source: Source, writing: Writing) -> Iterator[Output
     output: Output
     if source.root is None:
         output = StagedFile(location)
-    elif location.is_dash:
+    elif location.descriptor is not None:
         raise UsageError("the output of a dataset is a directory", "Name it with -o.")
     else:
         guards.check_directory(source, location)
@@ -210,13 +208,14 @@ def _column_types(run: Run, source: Source, binding: Binding, writing: Writing) 
 
 def tell(run: Run, binding: Binding, tally: Tally, output: Output) -> None:
     note, scaling = run.listener.note, binding.scaling
-    if not output.location.is_dash:
+    if output.location.descriptor != 1:
         note(f"wrote {plural(tally.rows, 'row')} to {output.location.name}")
     columns = listing([binding.reader.columns[i] for i in np.flatnonzero(tally.outside)])
     values = plural(int(tally.outside.sum()), "value")
     if scaling.out_of_range == "drop":
         rows = plural(tally.dropped, "row")
-        note(f"dropped {rows} outside the training range{f': {columns}' * bool(columns)}", True)
+        which = f": {columns}" if columns else ""
+        note(f"dropped {rows} outside the training range{which}", important=True)
     elif columns:
         done = "clipped" if scaling.out_of_range == "clip" else "scaled like the rest"
         note(f"note: {values} outside the training range, {done}: {columns}")

@@ -1,12 +1,16 @@
 """Running one task on many items: in order, with a bounded number in flight."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_this_thread = threading.local()
 
 
 def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int) -> Generator[R]:
@@ -33,8 +37,18 @@ def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: i
 
 def on_threads(task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Generator[R]:
     """For NumPy and Arrow work, which releases the GIL."""
-    pool = ThreadPoolExecutor(jobs)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(jobs, initializer=lambda: setattr(_this_thread, "stop", abandoned))
     try:
         yield from in_order(lambda item: pool.submit(task, item).result, items, jobs)
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def in_turn(task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> Iterator[R]:
+    """For a worker that was given a whole file. A thread cannot be killed, so it gives up here."""
+    for item in chain.from_iterable(parts):
+        if hasattr(_this_thread, "stop") and _this_thread.stop.is_set():
+            raise CancelledError
+        yield task(item)

@@ -34,6 +34,11 @@ def list_files(location: Location) -> tuple[Location, list[str]]:
             match = match.replace(os.sep, "/").rstrip("/")
             inside = os.path.isdir(root.child(match).path)
             found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
+    if any(path.startswith("_delta_log/") for path in found):
+        raise FeatscaleError(
+            f"{location.name} is a Delta table, whose files may hold rows that were deleted",
+            "Export its current version as plain Parquet.",
+        )
     files = sorted({path for path in found if _is_data(path)})
     if not files:
         raise FeatscaleError(f"{location.name} has no data files")
@@ -74,7 +79,8 @@ def check_alike(files: Sequence[File]) -> None:
             )
         if differing := columns ^ {*file.names, *file.partition}:
             raise FeatscaleError(
-                f"{both} have different columns: only one has {listing(sorted(differing))}"
+                f"{both} have different columns: only one has {listing(sorted(differing))}",
+                "Pick the files that belong together with a quoted glob.",
             )
         if file.names == first.names:
             file.names = first.names  # One copy, however many files there are.

@@ -1,20 +1,31 @@
 """A place that holds bytes: a local path, a standard stream, or an object in S3 or GCS."""
 
+import io
 import lzma
 import os
 import re
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, BinaryIO, Self, cast
+from typing import Any, BinaryIO, Self, TypeVar, cast
+from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, UsageError
 
-# The secret may itself hold a slash, so credentials run up to the last @ before the key.
-_URL = re.compile(r"([a-z0-9]+)://(?:([^/:@]*:[^@]*|[^/@]*)@)?([^?]*)(\?.*)?", re.I | re.S)
+T = TypeVar("T")
+R = TypeVar("R")
+
+# The secret may itself hold a slash. A question mark that starts no option is part of a glob.
+_URL = re.compile(
+    r"(?P<scheme>[a-z0-9]+)://(?P<login>(?:[^/:@]*:[^@]*|[^/@]*)@)?(?P<path>.*?)(?P<query>\?\w+=.*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+_REQUESTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -36,13 +47,10 @@ class Location:
         url = _URL.fullmatch(text)
         if url is None:
             return cls(text, os.path.join(os.getcwd(), os.path.expanduser(text)))
-        scheme, credentials, path, query = url.groups(default="")
+        scheme, login, path, query = url.groups(default="")
         if scheme not in ("s3", "gs"):
             raise UsageError(f"{scheme}:// is not supported", "Use a path, s3:// or gs://.")
-        if "=" not in query:  # Then the question mark is part of a glob.
-            path, query = path + query, ""
         path = path.rstrip("/")
-        login = f"{credentials}@" if credentials else ""
         return cls(f"{scheme}://{path}", path, f"{scheme}://{login}{path.split('/')[0]}{query}")
 
     @staticmethod
@@ -55,6 +63,14 @@ class Location:
     @property
     def is_dash(self) -> bool:
         return self.path == "-" and not self.store
+
+    @property
+    def descriptor(self) -> int | None:
+        """The open file that this stands for, if it is `-`, /dev/stdout, /dev/fd/63 or the like."""
+        if self.is_dash:
+            return 1 if self.name == "stdout" else 0
+        numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", self.path)
+        return int(numbered[1]) if numbered else _STANDARD.get(self.path)
 
     @property
     def filesystem(self) -> Any:
@@ -86,7 +102,7 @@ class Location:
             if self.store:
                 return Status.of_object(self.filesystem.get_file_info(self.path))
             try:
-                found = os.fstat(0) if self.is_dash else os.stat(self.path)
+                found = os.stat(self.path if self.descriptor is None else self.descriptor)
             except (FileNotFoundError, NotADirectoryError):
                 return None
         regular = stat.S_ISREG(found.st_mode)
@@ -97,13 +113,11 @@ class Location:
         with self.errors("read"):
             if self.store:
                 return cast(BinaryIO, self.filesystem.open_input_file(self.path))
-            return open(os.dup(0) if self.is_dash else self.path, "rb")
+            return io.BufferedReader(_Interruptible(os.dup(0) if self.is_dash else self.path))
 
     def create(self) -> BinaryIO:
-        """Open for writing, making the folders above it."""
         if self.store:
             return cast(BinaryIO, self.filesystem.open_output_stream(self.path, compression=None))
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
         return open(self.path, "wb")
 
     def walk(self) -> list[str]:
@@ -120,6 +134,11 @@ class Location:
                 for name in names
             )
 
+    def each(self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Make many small requests of this place. Object stores answer slowly, but in parallel."""
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return list((pool.map if self.store else map)(request, items))
+
     @contextmanager
     def errors(self, verb: str) -> Iterator[None]:
         """Turn the failures of the system and of decoders into a message that names this place."""
@@ -132,11 +151,19 @@ class Location:
         except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
             number = getattr(error, "errno", None)
             cause = os.strerror(number) if number else str(error).strip().partition("\n")[0]
-            for secret in re.split(r"[:@/?&=]", self.store.replace(self.path.split("/")[0], "")):
-                cause = cause.replace(secret, "***") if len(secret) > 15 else cause
+            # A store's answer may quote the key that it was given.
+            for secret in re.findall(r"://([^:]+):(.+)@", self.store):
+                cause = re.sub("|".join(re.escape(unquote(s)) for s in secret), "***", cause)
             broken = verb == "read" and not number and not cause.startswith(("AWS", "When "))
             hint = "The file is damaged or cut short; get it again." if broken else ""
             raise FeatscaleError(f"cannot {verb} {self.name}: {cause}", hint) from None
+
+
+class _Interruptible(io.FileIO):
+    """Signal handlers run only in Python code, which a long read of a pipe would not reach."""
+
+    def readinto(self, buffer: Any) -> Any:
+        return super().readinto(buffer)
 
 
 @dataclass(frozen=True)
@@ -151,6 +178,11 @@ class Status:
         if info.type.name == "NotFound":
             return None
         return cls("file" if info.is_file else "directory", info.size, info.mtime_ns, None)
+
+
+def without_credentials(message: str) -> str:
+    """For a message that quotes an argument, perhaps cut short, as it was typed."""
+    return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:[^@\s\"]*@?", "", message)
 
 
 def _raise(error: OSError) -> None:

@@ -3,10 +3,11 @@
 import os
 import shutil
 import tempfile
-from types import TracebackType
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
-from featscale.tables.location import Location
+from featscale.errors import FeatscaleError
 
 
 class Scratch:
@@ -17,15 +18,23 @@ class Scratch:
 
     def path(self, name: str = "") -> str:
         if self.folder is None:
-            with Location("the temporary folder", "").errors("write to"):
+            with self.errors("write to"):
                 self.folder = tempfile.mkdtemp(prefix="featscale-")
         return os.path.join(self.folder, name)
+
+    @contextmanager
+    def errors(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FeatscaleError(
+                f"cannot {verb} the temporary folder: {error.strerror}",
+                "Set TMPDIR to a folder that has room.",
+            ) from None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self.folder is not None:
             shutil.rmtree(self.folder, ignore_errors=True)

@@ -1,10 +1,9 @@
 """Opening whatever the user named as one input."""
 
+import os
 import re
-import shutil
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
@@ -13,7 +12,7 @@ from featscale.names import Names
 from featscale.options import Reading
 from featscale.tables import dataset
 from featscale.tables.blocks import File, Part, Span
-from featscale.tables.compression import split_suffix, unpack
+from featscale.tables.compression import CHUNK, split_suffix, unpack
 from featscale.tables.location import Location, Status
 from featscale.tables.scratch import Scratch
 
@@ -78,8 +77,9 @@ class Source:
 
     def verify(self) -> None:
         """Refuse results that were put together from two versions of a file."""
-        for location, stamp in self.stamps:
-            if location.status() != stamp:
+        now = self.location.each(Location.status, (location for location, _ in self.stamps))
+        for (location, stamp), status in zip(self.stamps, now, strict=True):
+            if status != stamp:
                 raise FeatscaleError(
                     f"{location.name} changed while it was being read",
                     "Run again once whatever writes it has finished.",
@@ -92,7 +92,7 @@ def open_source(location: Location, reading: Reading, demands: Demands, scratch:
         return _open_dataset(location, reading, demands, scratch)
     if status is None:
         raise FeatscaleError(f"{location.name} does not exist")
-    piped = location.is_dash or status.kind == "stream" or location.path.startswith("/dev/")
+    piped = location.descriptor is not None or status.kind == "stream"
     opener = _Opener(reading, demands, scratch)
     if not piped:
         return Source(location, [opener.open(location, status)], stamps=[(location, status)])
@@ -118,9 +118,7 @@ def _open_dataset(
         file.relative, file.partition = path, dataset.partition_of(path)
         return file, status
 
-    # Object stores answer slowly but in parallel.
-    with ThreadPoolExecutor(16) as pool:
-        opened = list(filter(None, (pool.map if root.store else map)(open_one, paths)))
+    opened = list(filter(None, root.each(open_one, paths)))
     if not opened:
         raise FeatscaleError(f"{location.name} has only empty files")
     files = [file for file, _ in opened]
@@ -150,10 +148,16 @@ class _Opener:
         if not (self.demands.passes or self.demands.text):
             with location.errors("read"):
                 return self._open(location, unpack(stream)[1], None, again=False)
-        copy = replace(location, path=self.scratch.path("input"))
-        with stream, location.errors("keep a temporary copy of"), copy.create() as out:
-            shutil.copyfileobj(stream, out, 1 << 20)
+        with stream:
+            copy = self._keep(location, iter(lambda: stream.read(CHUNK), b""))
         return self.open(copy, copy.status())
+
+    def _keep(self, location: Location, chunks: Iterator[bytes]) -> Location:
+        """A copy in scratch space, which messages still call by the original's name."""
+        copy = Location(location.name, self.scratch.path(f"input-{os.urandom(8).hex()}"))
+        with self.scratch.errors(f"keep a copy of {location.name} in"), copy.create() as out:
+            out.writelines(_checked(location, chunks))
+        return copy
 
     def _open(
         self, location: Location, chunks: Iterator[bytes], size: int | None, again: bool
@@ -161,10 +165,7 @@ class _Opener:
         first = next(chunks, b"")
         chunks = chain([first], chunks)
         if _is_parquet(first, location):  # Piped or compressed, but it is read from its end.
-            copy = Location(location.name, self.scratch.path(f"parquet-{hash(location)}"))
-            with copy.create() as out:
-                out.writelines(chunks)
-            return self._parquet(copy)
+            return self._parquet(self._keep(location, chunks))
         if first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise FeatscaleError(
                 f"{location.name} is a spreadsheet or a zip archive", "Save or unpack it as CSV."
@@ -182,6 +183,11 @@ class _Opener:
         from featscale.tables.parquet.file import ParquetFile
 
         return ParquetFile.of(location, self.reading.na)
+
+
+def _checked(location: Location, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    with location.errors("read"):
+        yield from chunks
 
 
 def _is_parquet(first: bytes, location: Location) -> bool:

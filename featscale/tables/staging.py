@@ -1,22 +1,24 @@
 """Outputs that appear whole or not at all: written under a hidden name, then renamed."""
 
 import errno
+import hashlib
+import io
 import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO, Self, cast
 
-import orjson
-
-from featscale.errors import FeatscaleError
+from featscale.errors import FeatscaleError, listing
 from featscale.tables.location import Location
 
-# Lists the files of a directory that featscale wrote. Readers of datasets skip names like this.
-MARKER = "_featscale"
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_MARKER_PREFIX = "_featscale-"
+_SUCCESS = "_SUCCESS"
+_TRIES = 20
 # S3 copies no larger object in one request.
 _MOST_COPY_BYTES = 5 * 10**9
 
@@ -28,43 +30,50 @@ def _hidden_twin(location: Location) -> Location:
     return replace(twin, name=location.name)
 
 
-def _descriptor(location: Location) -> int | None:
-    """Opening /dev/stdout afresh would truncate a file that the shell is appending to."""
-    number = location.path.removeprefix("/dev/fd/").removeprefix("/proc/self/fd/")
-    named = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
-    return int(number) if number.isdigit() and not location.store else named.get(location.path)
-
-
 def identity(location: Location) -> object:
     """Equal for two names of one regular file. None for a pipe or a device."""
-    descriptor = _descriptor(location)
-    status = Location.of(f"/dev/fd/{descriptor}").status() if descriptor else location.status()
+    status = location.status()
     if status is None:
-        return None if descriptor else location.address
+        return location.address
     return None if status.kind == "stream" else status.identity or location.address
 
 
+class _Unbuffered(io.FileIO):
+    """A buffer would keep an interrupted run waiting for a reader that has stopped reading."""
+
+    def write(self, data: Any) -> int:
+        whole = rest = memoryview(data)
+        while rest.nbytes:
+            rest = rest.cast("B")[super().write(rest) :]
+        return whole.nbytes
+
+
 class StagedFile:
-    """Use it in a `with` block: whatever was not committed is removed."""
+    """Use it in a `with` block: whatever was not committed is removed.
+
+    A pipe, a device or an open descriptor cannot be renamed onto, so it is written directly.
+    """
 
     def __init__(self, location: Location) -> None:
-        self.location = location
-        status = None if location.is_dash else location.status()
-        if (status and status.kind == "directory") or location.name.endswith("/"):
+        self.location = location = Location.of("-", "stdout") if location.is_dash else location
+        status = location.status()
+        kind = status.kind if status else None
+        if kind == "directory" or location.name.endswith("/"):
             raise FeatscaleError(f"cannot write {location.name}: it is a directory")
-        self._direct = _descriptor(location) is not None or bool(status and status.kind == "stream")
+        self._direct = location.descriptor is not None or kind == "stream"
         self._twin = location if self._direct else _hidden_twin(location)
-        self._replaces = status is not None
+        self._replaces = status is not None and not location.store
 
-    def __enter__(self) -> "StagedFile":
+    def __enter__(self) -> Self:
         # An output that cannot be written is found out before the work, not after it.
-        if not self._direct and not self.location.store:
+        if not self._direct:
             with self.location.errors("write"):
                 if self._replaces and not os.access(self.location.path, os.W_OK):
                     raise OSError(errno.EACCES, "")
-                open(self._twin.path, "xb").close()
+                self._twin.create().close()
                 if self._replaces:
-                    shutil.copymode(self.location.path, self._twin.path)
+                    with suppress(OSError):  # Not every file system has modes.
+                        shutil.copymode(self.location.path, self._twin.path)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,12 +82,16 @@ class StagedFile:
 
     @contextmanager
     def stream(self) -> Iterator[BinaryIO]:
-        descriptor = _descriptor(self.location)
-        with (
-            self.location.errors("write"),
-            self._twin.create() if descriptor is None else open(os.dup(descriptor), "wb") as stream,
-        ):
+        with self.location.errors("write"), self._open() as stream:
             yield stream
+
+    def _open(self) -> BinaryIO:
+        if not self._direct:
+            return self._twin.create()
+        # Opening /dev/stdout afresh would truncate a file that the shell is appending to.
+        descriptor = self.location.descriptor
+        target = self.location.path if descriptor is None else os.dup(descriptor)
+        return cast(BinaryIO, _Unbuffered(target, "w"))
 
     def write(self, data: bytes) -> None:
         with self.stream() as stream:
@@ -90,94 +103,129 @@ class StagedFile:
                 _move(self._twin, self.location)
 
 
+def _marker(files: Collection[str]) -> str:
+    """The name of the file which shows that featscale wrote just these files.
+
+    All is in the name, because polars skips a file among the data only if it is empty.
+    """
+    return _MARKER_PREFIX + hashlib.sha256(os.fsencode("\0".join(sorted(files)))).hexdigest()[:16]
+
+
+def _with_retries(action: Callable[[], object]) -> None:
+    """An identical run may replace the directory between any two steps of the action."""
+    for _ in range(_TRIES):
+        with suppress(OSError, FeatscaleError):
+            action()
+            return
+    action()
+
+
 class StagedDirectory:
+    """Like `StagedFile`, for a directory that is to hold `files`."""
+
     def __init__(self, location: Location, files: Sequence[str]) -> None:
+        if "/" not in location.path if location.store else os.path.ismount(location.address):
+            raise FeatscaleError(
+                f"{location.name} is a bucket or a mount point, which cannot be replaced",
+                "Name a directory inside it.",
+            )
         self.location = location
         self._files = files
+        self._marker = _marker(files)
         self._twin = _hidden_twin(location)
 
-    def __enter__(self) -> "StagedDirectory":
-        self._earlier_files()
-        if not self.location.store:
+    def __enter__(self) -> Self:
+        try:
+            if self.location.store:
+                self._earlier_files()
+            else:
+                _with_retries(self._earlier_files)
+                self._make_folders()
             with self.location.errors("write"):
-                os.mkdir(self._twin.path)
+                self.child(self._marker).create().close()
+        except BaseException:
+            _remove(self._twin)
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        _remove(self._twin)
+        # Renamed first, so that a worker on a cluster cannot add a file while it is emptied.
+        doomed = self._twin
+        if not self.location.store:
+            with suppress(OSError):
+                os.rename(self._twin.path, (aside := _hidden_twin(self.location)).path)
+                doomed = aside
+        _remove(doomed)
 
     def child(self, relative: str) -> Location:
         return self._twin.child(relative)
 
-    def _earlier_files(self) -> list[str]:
+    def _make_folders(self) -> None:
+        with self.location.errors("write"):
+            os.mkdir(self._twin.path)
+            for folder in set(map(os.path.dirname, self._files)):
+                os.makedirs(self.child(folder).path, exist_ok=True)
+
+    def _earlier_files(self) -> set[str]:
         """What the output replaces. Anything that featscale did not write is refused."""
-        status = self.location.status()
+        name, status = self.location.name, self.location.status()
         if status is None:
-            return []
+            return set()
         if status.kind != "directory":
+            raise FeatscaleError(f"{name} is a file, and the output of a dataset is a directory")
+        found = set(self.location.walk())
+        markers = {path for path in found if path.startswith(_MARKER_PREFIX)}
+        data = found - markers - ({_SUCCESS} if markers else set())
+        # Some of the same files are what is left if a few were deleted, or a run was cut short.
+        foreign = data - set(self._files) if markers else data
+        if foreign and _marker(data) not in markers:
             raise FeatscaleError(
-                f"{self.location.name} is a file, and the output of a dataset is a directory"
-            )
-        found, ours = self.location.walk(), []
-        if MARKER in found:
-            with suppress(ValueError, TypeError), self.location.child(MARKER).open() as stream:
-                ours = [MARKER, *map(str, orjson.loads(stream.read()))]
-        if foreign := sorted(set(found) - set(ours)):
-            raise FeatscaleError(
-                f"{self.location.name} already holds {foreign[0]}, which featscale did not write",
-                "Remove the directory, or name a new one.",
+                f"{name} already holds files that featscale did not write",
+                f"Remove the directory, or name a new one. It has {listing(sorted(foreign), 3)}.",
             )
         return found
 
     def commit(self) -> None:
         with self.location.errors("write"):
-            with self.child(MARKER).create() as stream:
-                stream.write(orjson.dumps(self._files, option=orjson.OPT_INDENT_2))
             if self.location.store:
                 self._publish()
             else:
-                self._swap()
+                _with_retries(self._swap)
 
     def _swap(self) -> None:
-        target = self.location.address
-        # An identical run may take the name between any two of these steps.
-        for last_try in [False] * 20 + [True]:
-            old = _hidden_twin(self.location)
-            try:
-                self._earlier_files()
+        target, old = self.location.address, _hidden_twin(self.location)
+        self._earlier_files()
+        with suppress(FileNotFoundError):
+            os.rename(target, old.path)
+        try:
+            os.rename(self._twin.path, target)
+        except OSError as error:
+            # Unless another run's output took the name, put the earlier one back.
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                 with suppress(FileNotFoundError):
-                    os.rename(target, old.path)
-                os.rename(self._twin.path, target)
-            except (OSError, FeatscaleError):
-                with suppress(OSError):
                     os.rename(old.path, target)
-                if last_try:
-                    raise
-            else:
-                return
-            finally:
-                if os.path.exists(target):
-                    _remove(old)
+                raise
+            _remove(old)
+            raise
+        _remove(old)
 
     def _publish(self) -> None:
         """Object stores cannot rename a folder, so `_SUCCESS` comes last to mark it whole."""
-        earlier = self._earlier_files()
-        final = [*self._files, "_SUCCESS"]
-        filesystem = self.location.filesystem
+        place = self.location
 
-        def mark(files: Sequence[str]) -> None:
-            with self.location.child(MARKER).create() as stream:
-                stream.write(orjson.dumps(sorted(set(files))))
+        def delete(relative: str) -> None:
+            with suppress(FileNotFoundError):
+                place.filesystem.delete_file(place.child(relative).path)
 
-        mark([*earlier, *final])  # A run that is cut short from here on can be repeated.
-        if "_SUCCESS" in earlier:
-            filesystem.delete_file(self.location.child("_SUCCESS").path)
-        for relative in self._files:
-            _move(self.child(relative), self.location.child(relative))
-        for relative in set(earlier) - {MARKER, *final}:
-            filesystem.delete_file(self.location.child(relative).path)
-        mark(final)
-        self.location.child("_SUCCESS").create().close()
+        def move(relative: str) -> None:
+            _move(self.child(relative), place.child(relative))
+
+        stale = self._earlier_files() - {*self._files, self._marker, _SUCCESS}
+        delete(_SUCCESS)
+        move(self._marker)
+        place.each(delete, stale)
+        place.each(move, self._files)
+        place.child(_SUCCESS).create().close()
 
 
 def _move(old: Location, new: Location) -> None:
@@ -209,9 +257,7 @@ def _remove(location: Location) -> None:
 def commit(*outputs: StagedFile | StagedDirectory) -> None:
     """Rename finished outputs into place. An interrupt waits until all of them are there."""
     caught: list[int] = []
-    signals = (signal.SIGINT, signal.SIGTERM) * (
-        threading.current_thread() is threading.main_thread()
-    )
+    signals = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
     handlers = {s: signal.signal(s, lambda number, _: caught.append(number)) for s in signals}
     try:
         for output in outputs:
