@@ -1,0 +1,148 @@
+"""The guards against leaks."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support import read_json, spawn, table, write
+
+
+@pytest.fixture(autouse=True)
+def splits(workplace):
+    table("train.csv", x=[2, 4, 9], y=[10, 20, 60])
+    table("test.csv", x=[100, 200, 600], y=[1, 2, 3])
+
+
+def source_of(sidecar):
+    return read_json(sidecar)["source"]["path"]
+
+
+@pytest.mark.parametrize("command", ["fit", "fit-transform"])
+def test_two_sources_are_refused_with_the_right_commands(cli, command):
+    error = cli(command, "test.csv", "train.csv", code=2).err
+    assert "featscale fit train.csv -p scaler.json\n" in error
+    assert "featscale transform test.csv -p scaler.json\n" in error
+    assert sorted(os.listdir()) == ["test.csv", "train.csv"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "test.csv",
+        "X_val.csv",
+        "valid2.csv",
+        "myValidation.csv",
+        "HOLDOUT-2024.csv",
+        "split=test/part.csv",
+        "is_test=true/part.csv",
+    ],
+)
+def test_held_out_source_replaces_a_sidecar_only_by_force(cli, name):
+    table(name, x=[5, 7])
+    cli("fit", "train.csv", "-p", "s.json")
+    error = cli("fit-transform", name, "-p", "s.json", "-o", "out.csv", code=1).err
+    assert "held out by name" in error
+    assert "--force" in error
+    assert source_of("s.json") == "train.csv"
+    assert not Path("out.csv").exists()
+    cli("fit", name, "-p", "s.json", "--force")
+    assert source_of("s.json") == name
+
+
+@pytest.mark.parametrize("name", ["latest.csv", "values.csv", "is_test=false/part.csv"])
+def test_any_other_source_replaces_a_sidecar_with_a_note(cli, name):
+    table(name, x=[5, 7])
+    cli("fit", "train.csv", "-p", "s.json")
+    assert "which was fitted on train.csv" in cli("fit", name, "-p", "s.json").err
+    assert "replaced" not in cli("fit", f"./{name}", "-p", "s.json").err
+
+
+def test_held_out_source_on_its_own_is_fitted_with_a_note(cli):
+    for _ in range(2):
+        assert "named like held-out data" in cli("fit", "test.csv").err
+
+
+@pytest.mark.parametrize("source", [".", "*.csv"])
+def test_held_out_file_is_pooled_only_by_force(cli, source):
+    error = cli("fit", source, "-p", "s.json", code=1).err
+    assert "test.csv is held out by name, and would be fitted together with train.csv" in error
+    cli("fit", source, "-p", "s.json", "--force")
+    assert read_json("s.json")["source"]["rows"] == 6
+
+
+def test_held_out_partition_must_be_left_out(cli):
+    table("data/split=train/part.csv", x=[2, 4, 9], g="aab")
+    table("data/split=test/part.csv", x=[100, 200], g="ab")
+    assert "held out" in cli("fit", "data", code=1).err
+    assert "held out" in cli("fit", "data", "--where", "g=a", code=1).err
+    cli("fit", "data", "--where", "split!=test")
+    assert read_json("data.scaler.json")["source"]["rows"] == 3
+    error = cli("fit", "data", "--where", "split=test", code=1).err
+    assert "fitted on data where split!=test, and data where split=test is held out" in error
+
+
+@pytest.mark.parametrize("content", ["a,b\n1,2\n", '{"name": "mine"}', b"\xff\x00"])
+def test_file_that_is_no_sidecar_is_never_replaced(cli, content):
+    before = Path(write("mine.json", content)).read_bytes()
+    assert "not a sidecar" in cli("fit", "train.csv", "-o", "mine.json", "--force", code=1).err
+    assert Path("mine.json").read_bytes() == before
+
+
+def test_data_is_not_written_to_a_sidecars_name(cli):
+    assert "-p" in cli("fit-transform", "train.csv", "-o", "s.json", code=2).err
+
+
+@pytest.mark.parametrize("options", [("--by", "y"), ("-s", "x,y=l2")])
+def test_target_cannot_steer_the_features(cli, options):
+    assert "target" in cli("fit", "train.csv", "-t", "y", *options, code=2).err
+
+
+@pytest.mark.parametrize("policy", ["clip", "drop", "error"])
+def test_out_of_range_never_acts_on_the_target(cli, policy):
+    cli("fit", "train.csv", "-t", "y", "-s", "y=minmax", "-p", "s.json")
+    table("new.csv", x=[4], y=[110])
+    result = cli("transform", "new.csv", "-p", "s.json", "--out-of-range", policy)
+    assert result.numbers("y") == [2]
+
+
+def test_columns_are_matched_by_name(cli):
+    cli("fit", "train.csv", "-m", "minmax", "-p", "s.json")
+    table("new.csv", y=[35], extra=["007"], x=[9])
+    assert cli("transform", "new.csv", "-p", "s.json").out == "y,extra,x\n0.5,007,1.0\n"
+
+
+def test_only_the_target_may_be_absent(cli):
+    cli("fit", "train.csv", "-m", "minmax", "-t", "y", "-s", "y=log", "-p", "s.json")
+    assert cli("transform", table("x.csv", x=[9]), "-p", "s.json").numbers("x") == [1]
+    assert "needs: x" in cli("transform", table("y.csv", y=[9]), "-p", "s.json", code=1).err
+
+
+def test_headerless_sidecar_holds_the_field_count(cli):
+    cli("fit", write("bare.csv", "2,10\n4,30\n"), "--no-header", "-m", "minmax", "-p", "s.json")
+    assert "3 fields" in cli("transform", write("a.csv", "1,2,3\n"), "-p", "s.json", code=1).err
+    named = write("named.csv", "a,b\n3,30\n")
+    assert cli("transform", named, "-p", "s.json", "--header", 1).out == "a,b\n0.5,1.0\n"
+
+
+@pytest.mark.parametrize("output", ["test.csv", "./test.csv", "soft.csv", "hard.csv", "scaler"])
+def test_output_that_is_an_input_is_refused(cli, output):
+    cli("fit", "train.csv", "-p", "scaler")
+    os.symlink("test.csv", "soft.csv")
+    os.link("test.csv", "hard.csv")
+    before = Path(output).read_bytes()
+    assert "also an input" in cli("transform", "test.csv", "-p", "scaler", "-o", output, code=2).err
+    assert Path(output).read_bytes() == before
+
+
+def test_output_that_is_redirected_input_is_refused(cli):
+    cli("fit", "train.csv", "-p", "s.json")
+    with open("test.csv") as stdin:
+        result = spawn("transform", "-", "-p", "s.json", "-o", "test.csv", stdin=stdin, code=2)
+    assert "also an input" in result.err
+
+
+@pytest.mark.parametrize(
+    ("params", "output"), [("train.csv", "out"), ("out", "out"), ("-", "-"), ("/dev/stdout", "-")]
+)
+def test_sidecar_needs_a_place_of_its_own(cli, params, output):
+    assert cli("fit-transform", "train.csv", "-p", params, "-o", output, code=2).out == ""

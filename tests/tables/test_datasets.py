@@ -1,0 +1,249 @@
+"""A directory or glob is one input, and its output is a directory of the same shape."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from support import read_json, table, write
+
+from featscale.tables.location import Location
+from featscale.tables.staging import StagedDirectory, commit
+
+FRAME = pd.DataFrame({"x": np.random.default_rng(2).normal(5, 3, 600), "k": list("abc") * 200})
+
+
+def standard(x, by=None):
+    by = x if by is None else by
+    return (x - np.mean(by)) / np.std(by)
+
+
+def tree(folder):
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+def data_files(folder):
+    return sorted(name for name in tree(folder) if not name.startswith("_featscale"))
+
+
+@pytest.fixture
+def hive():
+    FRAME.to_parquet("data", partition_cols=["k"], basename_template="part-{i}.parquet")
+    return FRAME.sort_values("k", kind="stable")
+
+
+@pytest.fixture
+def parts():
+    table("data/a.csv", x=[2, 4])
+    table("data/b.csv", x=[10])
+
+
+@pytest.mark.parametrize("source", ["data", "data/", "data/*", "data/k=?/*.parquet", "data/**/p*"])
+def test_files_are_fitted_as_one(cli, hive, source):
+    cli("fit-transform", source, "-p", "s.json", "-o", "out")
+    assert data_files("out") == data_files("data")
+    np.testing.assert_allclose(pd.read_parquet("out").x, standard(hive.x), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("source", "sidecar"),
+    [
+        ("data/", "data.scaler.json"),
+        ("data/*.csv", "data.scaler.json"),
+        ("data/a*.csv", "data/a.scaler.json"),
+    ],
+)
+def test_default_sidecar(cli, parts, source, sidecar):
+    cli("fit", source)
+    assert list(Path().rglob("*.json")) == [Path(sidecar)]
+
+
+def test_glob_in_the_current_folder_keeps_its_sidecar_there(cli, parts, monkeypatch):
+    monkeypatch.chdir("data")
+    cli("fit", "*.csv")
+    assert read_json("data.scaler.json")["source"]["rows"] == 3
+
+
+def test_partition_key_in_where(cli, hive):
+    cli("fit-transform", "data", "--where", "k=b", "-o", "out")
+    expected = standard(hive.x, hive.x[hive.k == "b"])
+    np.testing.assert_allclose(pd.read_parquet("out").x, expected, atol=1e-12)
+
+
+def test_partition_key_in_by_matches_a_column_elsewhere(cli, hive):
+    cli("fit-transform", "data", "--by", "k", "-o", "out")
+    expected = hive.groupby("k").x.transform(standard)
+    np.testing.assert_allclose(pd.read_parquet("out").x, expected, atol=1e-12)
+    hive.to_csv("flat.csv", index=False)
+    flat = cli("transform", "flat.csv", "-p", "data.scaler.json")
+    np.testing.assert_allclose(flat.numbers("x"), expected, atol=1e-12)
+
+
+def test_escaped_partition_value(cli):
+    table("data/city=New%20York/part.csv", x=[2, 4])
+    table("data/city=__HIVE_DEFAULT_PARTITION__/part.csv", x=[5, 6, 7])
+    cli("fit", "data", "--where", "city=New York")
+    assert read_json("data.scaler.json")["source"]["rows"] == 2
+
+
+def test_marker_files_are_skipped(cli, parts):
+    for name in ("_SUCCESS", ".a.csv.crc", "a.csv.crc", "_temporary/0/c.csv", "README.md"):
+        write(f"data/{name}", "x\n1000\n")
+    write("data/part-00002.csv", "")
+    cli("fit-transform", "data", "-m", "minmax", "-o", "out")
+    assert data_files("out") == ["a.csv", "b.csv"]
+    assert tree("out")["b.csv"] == b"x\n1.0\n"
+
+
+@pytest.mark.parametrize("name", ["empty.csv", "empty.parquet"])
+def test_file_without_rows_keeps_its_place(cli, name):
+    os.mkdir("data")
+    for frame, path in ((FRAME[:0], f"data/{name}"), (FRAME, f"data/full-{name}")):
+        frame.to_csv(path, index=False) if name.endswith("csv") else frame.to_parquet(path)
+    cli("fit-transform", "data", "-o", "out", "--format", "parquet")
+    assert pd.read_parquet("out/empty.parquet").shape == (0, 2)
+    np.testing.assert_allclose(pd.read_parquet("out").x, standard(FRAME.x), atol=1e-12)
+
+
+def test_disagreeing_columns_name_both_files(cli, parts):
+    table("data/c.csv", x=[1], z=[2])
+    error = cli("fit", "data", code=1).err
+    assert "data/a.csv and data/c.csv have different columns: only one has z" in error
+
+
+def test_mixed_formats_name_both_files(cli, parts):
+    FRAME[["x"]].to_parquet("data/c.parquet")
+    assert "data/a.csv and data/c.parquet" in cli("fit", "data", code=1).err
+
+
+def test_delta_table_is_refused(cli, hive):
+    write("data/_delta_log/00000000000000000000.json", "{}")
+    assert "Delta table" in cli("fit", "data", code=1).err
+
+
+@pytest.mark.parametrize("source", ["data", "data/*.parquet", "absent/*.csv"])
+def test_nothing_to_read(cli, source):
+    write("data/_SUCCESS", "")
+    assert f"{source} has no data files" in cli("fit", source, code=1).err
+
+
+def test_integers_in_one_file_and_floats_in_another(cli):
+    os.mkdir("data")
+    pd.DataFrame({"x": [2, 4]}).to_parquet("data/a.parquet")
+    pd.DataFrame({"x": [2.5]}).to_parquet("data/b.parquet")
+    cli("fit-transform", "data", "-m", "minmax", "-o", "out")
+    assert pd.read_parquet("out").x.tolist() == [0, 1, 0.25]
+
+
+def test_each_file_keeps_its_column_order(cli):
+    table("data/a.csv", x=[2, 4], y=[10, 20])
+    table("data/b.csv", y=[50], x=[10])
+    cli("fit-transform", "data", "-m", "minmax", "-o", "out")
+    assert tree("out")["a.csv"] == b"x,y\n0.0,0.0\n0.25,0.25\n"
+    assert tree("out")["b.csv"] == b"y,x\n1.0,1.0\n"
+
+
+def test_converted_files_share_one_schema(cli):
+    table("data/a.csv.gz", x=[2, 4], code=["7", "8"])
+    table("data/b.csv", x=[10], code=["007"])
+    cli("fit-transform", "data", "-o", "out", "--format", "parquet")
+    assert data_files("out") == ["a.parquet", "b.parquet"]
+    assert pl.read_parquet("out")["code"].to_list() == ["7", "8", "007"]
+
+
+def test_output_opens_in_other_tools(cli, hive):
+    cli("fit-transform", "data", "-o", "out")
+    cli("fit-transform", "data", "-o", "text", "--format", "csv")
+    for x in (
+        pd.read_parquet("out").x,
+        pl.read_parquet("out")["x"],
+        pl.scan_csv("text").collect()["x"],
+        duckdb.sql("FROM 'out/**/*.parquet'").df().x,
+        duckdb.sql("FROM 'text/**/*.csv'").df().x,
+    ):
+        np.testing.assert_allclose(np.sort(x), np.sort(standard(hive.x)), atol=1e-12)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_any_number_of_jobs_gives_the_same_directory(cli, blocks, form):
+    FRAME.assign(k=list("abcd") * 150).to_parquet("data", partition_cols=["k"])
+    blocks(600)
+    for jobs in (1, 2, 3):  # Two workers get whole files; three share each file's blocks.
+        cli("fit-transform", "data", "-o", f"out{jobs}", "--format", form, "-j", jobs)
+    assert tree("out1") == tree("out2") == tree("out3")
+
+
+def test_own_directory_is_replaced_whole(cli, parts):
+    cli("fit-transform", "data", "-o", "out")
+    os.rename("data/b.csv", "data/c.csv")
+    cli("fit-transform", "data", "-o", "out")
+    assert data_files("out") == ["a.csv", "c.csv"]
+    os.remove("out/a.csv")
+    cli("fit-transform", "data", "-o", "out")
+    assert data_files("out") == ["a.csv", "c.csv"]
+    assert sorted(os.listdir()) == ["data", "data.scaler.json", "out"]
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_directory_with_other_files_is_refused(cli, parts, ours):
+    if ours:
+        cli("fit-transform", "data", "-o", "out")
+        write("out/notes.txt", "mine")
+    else:
+        shutil.copytree("data", "out")
+    before = tree(".")
+    assert "did not write" in cli("fit-transform", "data", "-o", "out", code=1).err
+    assert tree(".") == before
+
+
+def test_failed_run_keeps_the_earlier_directory(cli, parts):
+    cli("fit-transform", "data", "-o", "out")
+    table("data/c.csv", x=["12k"])
+    before = tree(".")
+    error = cli("transform", "data", "-p", "data.scaler.json", "-o", "out", code=1).err
+    assert 'data/c.csv, line 2, column "x"' in error
+    assert tree(".") == before
+    assert sorted(os.listdir()) == ["data", "data.scaler.json", "out"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ((), "Name it with -o"),
+        (("-o", "data"), "overlaps"),
+        (("-o", "data/scaled"), "overlaps"),
+        (("-o", "out", "-p", "out/s.json"), "beside the directory"),
+    ],
+)
+def test_output_needs_a_directory_of_its_own(cli, parts, options, message):
+    assert message in cli("fit-transform", "data", *options, code=2).err
+    assert os.listdir() == ["data"]
+
+
+def test_symlink_to_the_output_survives(cli, parts):
+    os.mkdir("real")
+    os.symlink("real", "out")
+    cli("fit-transform", "data", "-o", "out")
+    assert Path("out").is_symlink()
+    assert data_files("real") == ["a.csv", "b.csv"]
+
+
+def test_runs_at_once_leave_one_whole_directory():
+    names = ["k=1/a.csv", "k=2/a.csv"]
+
+    def run(_):
+        with StagedDirectory(Location.of("out"), names) as staged:
+            for name in names:
+                write(staged.child(name).path, name)
+            commit(staged)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(run, range(150)))
+    assert os.listdir() == ["out"]
+    assert data_files("out") == names

@@ -1,0 +1,189 @@
+"""S3, against moto's server on the loopback interface."""
+
+import itertools
+import logging
+import os
+from pathlib import Path
+
+import boto3
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from moto.server import ThreadedMotoServer
+from support import read_json, spawn
+
+from featscale.tables.location import Location
+
+KEY, SECRET = "dummykey", "dummysecret"
+FRAME = pd.DataFrame({"x": np.random.default_rng(3).normal(size=600), "k": list("ab") * 300})
+_serial = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def s3():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        # Given an endpoint, Arrow does not ask Amazon for the bucket's region.
+        patch.setenv("AWS_ENDPOINT_URL", endpoint)
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        yield boto3.client("s3", endpoint_url=endpoint)
+    server.stop()
+
+
+class Bucket:
+    def __init__(self, s3):
+        self.s3, self.name = s3, f"bucket{next(_serial)}"
+        s3.create_bucket(Bucket=self.name)
+
+    def __truediv__(self, key):
+        return f"s3://{self.name}/{key}"
+
+    def put(self, key, content):
+        self.s3.put_object(Bucket=self.name, Key=key, Body=content)
+
+    def upload(self):
+        for key, content in local_files().items():
+            self.put(key, content)
+
+    def objects(self):
+        listed = self.s3.list_objects_v2(Bucket=self.name).get("Contents", [])
+        keys = [entry["Key"] for entry in listed if not entry["Key"].endswith("/")]
+        return {key: self.s3.get_object(Bucket=self.name, Key=key)["Body"].read() for key in keys}
+
+
+@pytest.fixture
+def bucket(s3):
+    return Bucket(s3)
+
+
+def local_files():
+    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("kind", ["csv", "csv.gz", "parquet"])
+def test_file_and_sidecar_match_the_local_ones(cli, bucket, blocks, kind):
+    train, out, back = (f"{name}.{kind}" for name in ("train", "out", "back"))
+    FRAME.to_parquet(train) if kind == "parquet" else FRAME.to_csv(train, index=False)
+    bucket.upload()
+    blocks(5000)
+    for at in (Path(), bucket):
+        cli("fit-transform", at / train, "-m", "robust", "-o", at / out, "-j", 1)
+        cli("inverse", at / out, "-p", at / "train.scaler.json", "-o", at / back, "-j", 1)
+    assert bucket.objects() == local_files()
+
+
+def test_worker_processes_read_the_store(cli, bucket, blocks):
+    FRAME.to_csv("train.csv", index=False)
+    bucket.upload()
+    blocks(3000)
+    result = spawn("fit-transform", bucket / "train.csv", "-j", 2, "-q")
+    assert (result.out, result.err) == (cli("fit-transform", "train.csv", "-j", 1).out, "")
+
+
+@pytest.mark.parametrize("source", ["data", "data/k=?/*.parquet"])
+def test_dataset_matches_the_local_one(cli, bucket, source):
+    FRAME.to_parquet("data", partition_cols=["k"])
+    bucket.upload()
+    for at in (Path(), bucket):
+        cli("fit-transform", at / source, "--by", "k", "-p", at / "s.json", "-o", at / "out")
+    assert bucket.objects() == local_files() | {"out/_SUCCESS": b""}
+
+
+def test_cluster_reads_and_writes_the_store(cli, bucket):
+    FRAME.to_parquet("data", partition_cols=["k"])
+    bucket.upload()
+    with LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp://",
+        processes=False,
+        n_workers=1,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        remote = ("--scheduler", cluster.scheduler_address)
+        cli("fit-transform", bucket / "data", "-o", bucket / "out", *remote)
+    cli("fit-transform", "data", "-o", "out")
+    assert bucket.objects() == local_files() | {"out/_SUCCESS": b""}
+
+
+def test_only_our_own_directory_is_replaced(cli, bucket):
+    bucket.put("data/a.csv", "x\n2\n4\n")
+    args = ("fit-transform", bucket / "data", "-o", bucket / "out")
+    cli(*args)
+    cli(*args, "--format", "parquet")
+    before = bucket.objects()
+    success, marker, part = (key for key in before if key.startswith("out/"))
+    assert (success, marker[:14], part) == ("out/_SUCCESS", "out/_featscale", "out/a.parquet")
+    bucket.put("out/notes.txt", "mine")
+    assert "did not write" in cli(*args, code=1).err
+    assert bucket.objects() == before | {"out/notes.txt": b"mine"}
+
+
+@pytest.mark.parametrize(("source", "output"), [("data/b.csv", "out.csv"), ("data", "out")])
+def test_failed_run_changes_no_object(cli, bucket, source, output):
+    bucket.put("data/a.csv", "x\n2\n4\n")
+    bucket.put("data/b.csv", "x\n5\n7\n")
+    args = (bucket / source, "-p", bucket / "s.json", "-o", bucket / output)
+    cli("fit-transform", *args)
+    bucket.put("data/b.csv", "x\n5\n12k\n")
+    before = bucket.objects()
+    assert f"{bucket / 'data/b.csv'}, line 3" in cli("transform", *args, code=1).err
+    assert bucket.objects() == before
+
+
+def test_guards_hold_on_the_store(cli, bucket):
+    for key in ("train.csv", "test.csv"):
+        bucket.put(key, "x\n2\n4\n")
+    train, params = bucket / "train.csv", ("-p", bucket / "s.json")
+    cli("fit", train, *params)
+    assert "held out" in cli("fit", bucket / "test.csv", *params, code=1).err
+    assert "also an input" in cli("transform", train, *params, "-o", train, code=2).err
+
+
+def test_missing_object_and_bucket_are_named(cli, bucket):
+    assert f"{bucket / 'a.csv'} does not exist" in cli("fit", bucket / "a.csv", code=1).err
+    bucket.put("a.csv", "x\n2\n4\n")
+    error = cli("fit", bucket / "a.csv", "-p", "s3://absent/s.json", code=1).err
+    assert error.startswith("error: cannot write s3://absent/s.json")
+
+
+def test_credentials_reach_no_message_or_sidecar(cli, bucket):
+    bucket.put("a.csv", "x\n2\n4\n")
+    url = f"s3://{KEY}:{SECRET}@{bucket.name}"
+    results = [
+        cli("fit-transform", f"{url}/a.csv", "-p", "s.json", "-o", f"{url}/out.csv"),
+        cli("fit", f"{url}/absent.csv", code=1),
+        cli("fit", f"{url}/a.csv", f"{url}/b.csv", code=2),
+        cli("fit", f"{url}/a.csv?unknown=1", code=1),
+        cli("fit-transform", f"{url}/a.csv", "-o", f"{url}/s.json", code=2),
+        cli("transform", f"{url}/a.csv", f"{url}/b.csv", "-p", "s.json", code=2),
+    ]
+    assert read_json("s.json")["source"]["path"] == bucket / "a.csv"
+    for text in [Path("s.json").read_text(), *(result.err for result in results)]:
+        assert KEY not in text
+        assert SECRET not in text
+
+
+@pytest.mark.parametrize(
+    ("url", "name", "store"),
+    [
+        ("gs://b/data/", "gs://b/data", "gs://b"),
+        ("s3://id:se/cret@b/a.csv?region=x", "s3://b/a.csv", "s3://id:se/cret@b?region=x"),
+        ("s3://b/year=202?/month=1", "s3://b/year=202?/month=1", "s3://b"),
+        ("s3://b/at=12:00/me@home.csv", "s3://b/at=12:00/me@home.csv", "s3://b"),
+    ],
+)
+def test_url_is_split_without_contacting_anything(url, name, store):
+    location = Location.of(url)
+    assert (location.name, location.store) == (name, store)
