@@ -7,7 +7,7 @@ from featscale.engine.survey import Survey
 from featscale.errors import CellError, FeatscaleError, quote
 from featscale.names import words
 from featscale.tables.blocks import NOT_A_NUMBER
-from featscale.tables.numbers import TRUTHS, has_other_marks, looks_numeric, way_out
+from featscale.tables.numbers import TRUTHS, has_other_marks, looks_numeric, marks_option, way_out
 from featscale.tables.source import Source
 
 _INDEX = re.compile(r"\s*|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
@@ -79,7 +79,7 @@ class Judge:
         if all(map(has_other_marks, examples)):
             if "," in examples[0] and not self._source.files[0].notation.settled:
                 return self._bad_cell(name, "Or leave the column alone with -x.")
-            return Verdict(f"written like {first} ({way_out(examples[0]).split(', ')[-1]})")
+            return Verdict(f"written like {first} (pass {marks_option(examples[0])})")
         if 2 * sum(map(looks_numeric, examples)) > len(examples):
             return Verdict(f"not plain numbers, such as {first}")
         if self._count[column] >= self._facts.text[column]:

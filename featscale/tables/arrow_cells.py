@@ -14,6 +14,8 @@ from featscale.tables.arrays import to_floats
 from featscale.tables.blocks import Cells, Numbers
 from featscale.tables.numbers import Notation, read_numbers
 
+_NARROW = {pa.float16(): np.float16, pa.float32(): np.float32}
+
 
 def is_numeric(kind: Any) -> bool:
     return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind))
@@ -32,10 +34,13 @@ def as_text(column: Any) -> Any:
         return column.cast(pa.large_string())
     import orjson
 
+    def plain(value: Any) -> str:
+        return value.decode() if isinstance(value, bytes) else str(value)
+
     def spell(value: Any) -> str | None:
         if isinstance(value, list | dict):
-            return orjson.dumps(value, default=str).decode()
-        return None if value is None else str(value)
+            return orjson.dumps(value, default=plain).decode()
+        return None if value is None else plain(value)
 
     return pa.array(map(spell, column.to_pylist()), pa.large_string())
 
@@ -72,13 +77,14 @@ class ArrowCells(Cells):
                 raise FeatscaleError(
                     f"{self.name}, column {quote(name)}: its type is {kind}, which is not a number"
                 )
-        return Numbers(self.notation.blank_sentinels(x), text)
+            self.notation.blank_sentinels(x[position], _NARROW.get(kind, np.float64))
+        return Numbers(x, text)
 
     def text(self, name: str, strict: bool = True) -> Any:
         column = self.column(name)
         try:
             return as_text(column)
-        except pa.ArrowException:
+        except (pa.ArrowException, ValueError, TypeError, OverflowError):
             raise FeatscaleError(
                 f"{self.name}, column {quote(name)}: its {column.type} values are not text",
                 "Write Parquet to keep it.",

@@ -17,6 +17,11 @@ from featscale.tables.numbers import Notation, matches, way_out
 MOST_COLUMNS = 100_000
 
 
+def check_width(columns: int, name: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise FeatscaleError(f"{name} has {columns:,} columns; the limit is {MOST_COLUMNS:,}")
+
+
 def block_bytes() -> int:
     """The size of a CSV block. The variable lets tests cut small files into many blocks."""
     return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 4 << 20))
@@ -77,11 +82,7 @@ class File(ABC):
     format: ClassVar[str]
 
     def __post_init__(self) -> None:
-        if len(self.names) > MOST_COLUMNS:
-            raise FeatscaleError(
-                f"{self.location.name} has {len(self.names):,} columns; "
-                f"the limit is {MOST_COLUMNS:,}"
-            )
+        check_width(len(self.names), self.location.name)
 
     @abstractmethod
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:

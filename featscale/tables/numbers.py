@@ -18,6 +18,7 @@ MISSING = frozenset(
     | {case(marker) for marker in _MARKERS for case in (str, str.lower, str.upper)}
 )
 TRUTHS = {"true": 1.0, "false": 0.0}
+_NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,18 @@ class Notation:
     def missing(self) -> frozenset[str]:
         return MISSING.union(token.strip() for token in self.na)
 
-    def blank_sentinels(self, x: Floats) -> Floats:
-        """`--na -999` stands for that number however it is written or stored."""
+    @property
+    def markers(self) -> list[str]:
+        """The spellings of a missing value that nobody would take for a number."""
+        return [token for token in self.missing if not _NUMERAL.fullmatch(token)]
+
+    def blank_sentinels(self, x: Floats, stored: type = np.float64) -> Floats:
+        """`--na -999` stands for that number however it is written, or `stored`."""
         for token in self.na:
-            with suppress(ValueError):
-                x[x == float(token.replace(self.decimal, "."))] = np.nan
+            if self.thousands and re.match(self.pattern, token):
+                token = re.sub(self.mark, "", token)
+            with suppress(ValueError), np.errstate(over="ignore"):
+                x[x == stored(float(token.replace(self.decimal, ".")))] = np.nan
         return x
 
     @property
@@ -104,7 +112,9 @@ def matches(cells: Any, pattern: str) -> Mask:
 
 
 _MARKED = re.compile(r"[+\-−]?(\d+,\d+|\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?|\d*\.\d+)")
-_DRESSED = re.compile(r"[(<>~+\-−]?\s?([^\w\s]|[A-Z]{3} )?\s?-?\d[\d,.'\s]*\s?[^\d\s]{0,6}\)?")
+_DRESSED = re.compile(
+    r"[(<>~+\-−]?\s?([A-Z]{0,2}[^\w\s]|[A-Z]{3} )?\s?-?\d[\d,.'\s]*([^\d\s]{1,8}[23]?)?\)?"
+)
 
 
 def has_other_marks(cell: str) -> bool:
@@ -117,15 +127,20 @@ def looks_numeric(cell: str) -> bool:
     return _DRESSED.fullmatch(cell.strip()) is not None
 
 
+def marks_option(cell: str) -> str:
+    """The option under which a cell that `has_other_marks` is a number."""
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell.strip()):
+        return "--thousands , or --decimal ,"
+    marks = re.findall(r"[^\d+\-−]", cell.strip())
+    grouped = len(marks) > 1 or marks[0] not in ".,"
+    mark = "space" if marks[0].isspace() else shlex.quote(marks[0])
+    return f"--{'thousands' if grouped else 'decimal'} {mark}"
+
+
 def way_out(cell: str) -> str:
     """What to do about a cell that is not a number."""
     cell = cell.strip()
     if has_other_marks(cell):
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
-            return "Pass --thousands , or --decimal , to say what the comma means."
-        marks = re.findall(r"[^\d+\-−]", cell)
-        grouped = len(marks) > 1 or marks[0] not in ".,"
-        mark = "space" if marks[0].isspace() else shlex.quote(marks[0])
-        return f"If it is one, pass --{'thousands' if grouped else 'decimal'} {mark}"
-    token = shlex.quote(cell) if len(cell) <= 60 else "with its text"
+        return f"To read it as one, pass {marks_option(cell)}"
+    token = shlex.quote(cell) if len(cell) <= 60 and cell.isprintable() else "with its text"
     return f"If it means a missing value, pass --na{'=' if cell[:1] == '-' else ' '}{token}."

@@ -88,7 +88,7 @@ class CsvCells(Cells):
                 header=None,
                 dtype=np.float64,
                 decimal=self.notation.decimal,
-                na_values=list(self.notation.missing),
+                na_values=self.notation.markers,
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=grid.dialect.padded,

@@ -1,6 +1,7 @@
 """The Parquet type in which an untouched CSV column loses nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ def _present(text: Any, notation: Notation) -> Any:
     import pyarrow.compute as pc
 
     text = pc.utf8_trim_whitespace(text)
-    return pc.if_else(pc.is_in(text, pa.array(notation.missing, text.type)), None, text)
+    # A number such as --na -999 can be kept, so it is.
+    return pc.if_else(pc.is_in(text, pa.array(notation.markers, text.type)), None, text)
 
 
 def fitting_types(names: Sequence[str], block: Block) -> list[Fitting]:
@@ -42,9 +44,10 @@ def _fitting(text: Any, notation: Notation) -> Fitting:
         except pa.ArrowInvalid:
             return frozenset()
         return frozenset(["int64", "float64"] if extremes.max() < 2**53 else ["int64"])
-    x, rejected = read_numbers(text, notation)
+    x, rejected = read_numbers(text, replace(notation, na=()))
     # Codes, phone numbers and more digits than a float64 holds stay text.
     lossy = r"^(\+|-?0\d|-?\d{16,}$|-?[0.,]*[1-9]([.,]?\d){16,}[.,]?[1-9])"
+    lossy += r"|[eE]-([3-9]\d\d|[1-9]\d{3,})$"
     exact = not rejected.any() and np.isfinite(x).all() and not matches(text, lossy).any()
     return frozenset(["float64"] if exact else [])
 
@@ -63,5 +66,5 @@ def convert(text: Any, kind: Any, notation: Notation) -> Any:
     if kind == pa.string():
         return pc.if_else(pc.equal(text, ""), None, text).cast(kind)
     if kind == pa.float64():
-        return from_numbers(read_numbers(text, notation)[0])
+        return from_numbers(read_numbers(text, replace(notation, na=()))[0])
     return _present(text, notation).cast(kind)

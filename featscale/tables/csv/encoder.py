@@ -31,7 +31,8 @@ class CsvEncoder(Encoder):
         source = file.dialect if isinstance(file, CsvFile) else Dialect()
         delimiter = _DELIMITERS.get(extension, source.delimiter)
         # Much of the world means semicolons by .csv, and an input so named may use anything.
-        if extension == ".csv" != split_suffix(file.location.filename)[1] and delimiter in "\t| ":
+        was_csv = split_suffix(file.location.filename)[1] == ".csv"
+        if extension == ".csv" and not was_csv and delimiter in "\t| ":
             delimiter = ","
         self.copies = isinstance(file, CsvFile) and delimiter == source.delimiter
         self.dialect = source if self.copies else replace(source, delimiter=delimiter, padded=False)

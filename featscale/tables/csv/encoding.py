@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+from featscale.tables.compression import CHUNK
+
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -10,35 +12,50 @@ _BOMS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+# These codecs would write a mark of their own in front of every block.
+_WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
 def stated(head: bytes, option: str | None) -> str | None:
     """The encoding that a byte order mark or the user names, with the byte order spelt out."""
-    marked = next((name for bom, name in _BOMS.items() if head.startswith(bom)), None)
-    name = marked or (option and codecs.lookup(option).name)
-    return {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(
-        name or "", name
-    )
+    for bom, name in _BOMS.items():
+        if head.startswith(bom):
+            return name
+    if not option:
+        return None
+    name = codecs.lookup(option).name
+    return _WITHOUT_BOM.get(name, name)
 
 
 def guess(chunks: Iterable[bytes]) -> str | None:
-    """Guess from the first lines that are not ASCII. None means that it is not text."""
-    chunk = next((c for c in chunks if not c.isascii() or b"\0" in c[:64]), b"")
-    if b"\0" not in chunk[:64]:
-        try:
-            # Either end of a chunk may split a character.
-            codecs.getincrementaldecoder("utf-8")().decode(chunk[:3].lstrip(_TRAILS) + chunk[3:])
-            if chunk[:1] not in _TRAILS or not chunk[3:].isascii() or not chunk:
-                return "utf-8"
-        except UnicodeDecodeError:
-            chunk = b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+    """Guess from the first chunk that is not plain ASCII. None means that it is not text."""
+    for position, chunk in enumerate(chunks):
+        if position == 0 and b"\0" in chunk[:64]:  # UTF-16 or UTF-32 without a byte order mark
+            return _detect(chunk)
+        if not chunk.isascii():
+            if _is_utf8(chunk):
+                break
+            # The ASCII lines would only drown the evidence.
+            return _detect(b"\n".join(line for line in chunk.splitlines() if not line.isascii()))
+    return "utf-8"
+
+
+def _is_utf8(chunk: bytes) -> bool:
+    try:
+        # The end of a full chunk may split a character.
+        codecs.utf_8_decode(chunk, "strict", len(chunk) < CHUNK)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _detect(sample: bytes) -> str | None:
     import chardet
 
-    name = chardet.detect(chunk, prefer_superset=True)["encoding"]
-    return name and codecs.lookup(name).name.replace("ascii", "utf-8")
-
-
-_TRAILS = bytes(range(0x80, 0xC0))
+    # Given every code page ever made, a lone ö can pass for Icelandic Macintosh text.
+    era = chardet.EncodingEra.MODERN_WEB
+    name = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
+    return name and codecs.lookup(name).name
 
 
 def hides_separators(encoding: str, delimiter: str) -> bool:

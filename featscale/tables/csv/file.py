@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from featscale.errors import FeatscaleError, plural, quote
+from featscale.errors import FeatscaleError, plural
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes
 from featscale.tables.compression import unpack
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.cutter import cut
 from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.encoding import to_utf8
-from featscale.tables.csv.grid import Grid, RowError
-from featscale.tables.csv.header import is_total
+from featscale.tables.csv.grid import Grid, QuoteError, RowError
+from featscale.tables.csv.marks import refuse_doubtful_point
+from featscale.tables.csv.totals import refuse_totals
 from featscale.tables.location import Location
 
 
@@ -80,7 +81,8 @@ class CsvFile(File):
     def blocks(self) -> Iterator[Block]:
         start, size = self.body, block_bytes()
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
-        tail = max(size >> 6, 4096 * (self.footer or 0))
+        footer_rows = self.footer + 1 if self.footer else 0
+        tail = max(size >> 6, footer_rows * max(4096, 32 * len(self.names)))
         chunks = self._text(self.body)
         name = self.location.name
         for data, line, last in cut(chunks, self.dialect, size, tail, name, self.body_line):
@@ -115,26 +117,24 @@ class CsvFile(File):
     def read(self, block: Block, names: Sequence[str] | None) -> CsvCells:
         span, name, width = block.span, self.location.name, len(self.names)
         data = self._fetch(span) if block.payload is None else block.payload
+        footer, whole = (self.footer or 0) if span.last else 0, span.start == self.body
         try:
-            grid = Grid.scan(data, self.dialect, width, (self.footer or 0) * span.last)
+            grid = Grid.scan(data, self.dialect, width, footer)
         except RowError as error:
             raise _misfit(f"{name}, line {span.line + error.lines}", error.fields, width) from None
+        except QuoteError as error:
+            raise unclosed_quote(f"{name}, line {span.line + error.lines}") from None
         cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy)
-        if span.last and self.footer is None and cells.rows > 1:
-            self._refuse_totals(cells)
+        if footer and not cells.rows and not whole:
+            raise FeatscaleError(
+                f"{name}: its last rows are too long for --skip-footer", "Remove them beforehand."
+            )
+        if span.last and self.footer is None:
+            refuse_totals(cells, whole)
+        # The top of the file, by which the marks were judged, may have held only whole numbers.
+        if self.dialect.delimiter == ";" and not self.notation.settled and b"." in data:
+            refuse_doubtful_point(data.decode("latin-1"), name)
         return cells
-
-    def _refuse_totals(self, cells: CsvCells) -> None:
-        edges = cells.grid.edges[-1, :6].tolist()
-        for name, start, stop in zip(self.names, edges, edges[1:], strict=False):
-            cell = cells.grid.data[start + 1 : stop].decode(self.dialect.block_encoding, "replace")
-            # A label that other rows have too is a category.
-            if is_total(cell) and sum(map(is_total, cells.text(name, False).to_pylist())) == 1:
-                raise FeatscaleError(
-                    f"{cells.place(cells.rows - 1)}: this looks like a totals row "
-                    f"({quote(cells.value(name, cells.rows - 1))})",
-                    "Pass --skip-footer 1 to drop it, or --skip-footer 0 to keep it as data.",
-                )
 
 
 @dataclass(frozen=True)
@@ -147,15 +147,19 @@ class _Sequential:
         return self.file.blocks()
 
 
-def _misfit(place: str, fields: int | None, width: int) -> FeatscaleError:
-    if fields is None:
-        return FeatscaleError(
-            f"{place}: a quote opens here and is never closed", "Is the file cut short?"
-        )
-    hint = (
-        "Is the file cut short? If these are notes below the table, pass --skip-footer N."
-        if fields < width
-        else "Quote cells that hold the separator. If the header or the separator was misjudged, "
-        "pass --header LINE or --delimiter."
+def unclosed_quote(place: str) -> FeatscaleError:
+    return FeatscaleError(
+        f"{place}: a quote opens here and is never closed",
+        'Is the file cut short? A cell that starts with " must be quoted, with that " doubled.',
     )
-    return FeatscaleError(f"{place}: {plural(fields, 'field')} where the table has {width}", hint)
+
+
+def _misfit(place: str, fields: int, width: int) -> FeatscaleError:
+    if fields < width:
+        cause = "Is the file cut short? If these are notes below the table, pass --skip-footer N."
+    else:
+        cause = "Quote cells that hold the separator, and give the header a field for each column."
+    return FeatscaleError(
+        f"{place}: {plural(fields, 'field')} where the table has {width}",
+        f"{cause}\nIf the header or separator was misjudged, pass --header LINE or --delimiter.",
+    )

@@ -4,7 +4,7 @@ Copying by these offsets is what keeps untouched cells exactly as they were, quo
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,17 +12,23 @@ import numpy as np
 import pyarrow as pa
 
 from featscale.stats.need import Ints, Mask
-from featscale.tables.csv.dialect import CR, LF, SPACE, Bytes, Dialect, count_lines, quoted
+from featscale.tables.csv.dialect import CR, LF, QUOTE, SPACE, Bytes, Dialect, count_lines, quoted
 from featscale.tables.splice import Splicer, content
 
 
 class RowError(Exception):
     """A row that does not fit the table, by the lines above it in its block."""
 
-    def __init__(self, lines: int, fields: int | None) -> None:
+    def __init__(self, lines: int, fields: int) -> None:
         self.lines = lines
-        # None for a quote that is never closed.
         self.fields = fields
+
+
+class QuoteError(Exception):
+    """A quote that is never closed, by the lines above it in its block."""
+
+    def __init__(self, lines: int) -> None:
+        self.lines = lines
 
 
 @dataclass(frozen=True)
@@ -49,17 +55,24 @@ class Grid:
         fields = np.diff(last, prepend=-1)
 
         wanted = np.ones(len(stops), np.bool_)
-        if footer:
-            wanted[np.flatnonzero(ends > starts)[-footer:][:1].sum() :] = False
+        row = len(stops)
+        for _ in range(min(footer, row)):
+            row -= 1
+            while row > 0 and not data[starts[row] : ends[row]].strip(b" "):
+                row -= 1
+            wanted[max(row, 0) :] = False
         short = []
         for row in np.flatnonzero(wanted & (fields != width)).tolist():
+            if unclosed is not None and unclosed < stops[row]:
+                break
             line = data[starts[row] : ends[row]]
             if line.strip(b" \t\x1a" + dialect.delimiter.encode()):
                 raise RowError(count_lines(data, starts[row]), int(fields[row]))
             wanted[row] = False
-            short += [row] * int(fields[row] > 1)
+            if fields[row] > 1:
+                short.append(row)
         if unclosed is not None:
-            raise RowError(count_lines(data, unclosed), None)
+            raise QuoteError(count_lines(data, unclosed))
         if short:
             # A row of separators alone is a row of missing values, however many it has.
             kept = zip([0, *ends[short]], [*starts[short], len(data)], strict=True)
@@ -158,9 +171,22 @@ def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None
         return marks, None
     changes = quoted(text, dialect)
     counts = np.diff(np.searchsorted(marks, changes), prepend=0, append=len(marks))
+    unclosed = int(changes[-1]) if len(changes) % 2 else None
     if counts[1::2].any():
         marks = marks[np.repeat(np.arange(len(counts)) % 2 == 0, counts)]
-    return marks, int(changes[-1]) if len(changes) % 2 else None
+        unclosed = next(_stray_quotes(data, changes, dialect), unclosed)
+    return marks, unclosed
+
+
+def _stray_quotes(data: bytes, changes: Ints, dialect: Dialect) -> Iterator[int]:
+    """A quote with no partner seems closed by the next one, lines later and inside a cell."""
+    inside_cell = np.ones(256, np.bool_)
+    inside_cell[[LF, CR, SPACE, QUOTE, ord(dialect.delimiter)]] = False
+    opens, closes = changes[:-1:2], changes[1::2]
+    odd = inside_cell.take(np.frombuffer(data, np.uint8).take(closes + 1))
+    for start, stop in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):
+        if b"\n" in data[start:stop] or b"\r" in data[start:stop]:
+            yield start
 
 
 def adjacent_runs(positions: Ints) -> tuple[Ints, Ints]:

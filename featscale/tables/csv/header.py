@@ -22,6 +22,8 @@ class Top:
     def first_data(self) -> Row:
         """The first row of a file that has no header."""
         width = table_width(self.rows)
+        if width == 1 and all(len(row.cells) < 2 and not row.is_comment for row in self.rows):
+            return self.rows[0]  # Even a blank line is a row here.
         for row in self.rows:
             lone_text = row.filled == 1 and not any(map(is_number, row.cells))
             if row.cells and (len(row.cells) == width or not (lone_text or row.is_comment)):
@@ -46,33 +48,56 @@ class Top:
         ]
         if not full:
             return rows[0]
-        first = full[0]
-        for later in full[1:20]:
-            # Notes as wide as the table are known by a # or by the gap below them.
-            gap = any(not row.filled for row in self.rows if first.start < row.start < later.start)
-            if (first.is_comment or gap) and self._names(later, width):
-                first = later
+        first = self._below_notes(full, width)
         if self._names(first, width):
             return self._alone(first, width)
 
-        above = [row for row in rows if row.start < first.start and not row.is_comment]
-        if above and (above[-1].filled > 1 or len(above[-1].cells) == width):
-            return above[-1]
-        values = [cell for cell in self._over_numbers(first, width).values() if cell]
+        # A header with few names, or with another number of fields than the rows.
+        for row in reversed([row for row in rows if row.start < first.start]):
+            if len(row.cells) == width and self._is_data(row, width):
+                first = row
+            elif not row.is_comment and (row.filled > 1 or len(row.cells) == width):
+                return row
         alone = len(full) == 1 and any(map(is_number, first.cells))
-        if values or alone:
+        if alone or any(self._over_numbers(first, width).values()):
             line = first.start + 1
             hint = f"Pass --no-header if the file has none, or --header {line} if these are names."
-            if above and width == 2:
-                hint += "\nIf it has one column with decimal commas, pass --decimal ,"
+            if len(rows[0].cells) == 1 < width:
+                hint += "\nIf it is one column with marks in its numbers, name them with "
+                hint += "--decimal or --thousands."
             raise FeatscaleError(
                 f"{self.name}, line {line}: this looks like data, not like column names", hint
             )
         return first
 
+    def _below_notes(self, full: Sequence[Row], width: int) -> Row:
+        """The first of these rows, past any notes that are as wide as the table.
+
+        Notes are known by a # or by the gap below them, and end where the data begins.
+        """
+        blank = {row.start for row in self.rows if not row.filled}
+        first = full[0]
+        for later in full[1:20]:
+            gap = later.start - 1 in blank and later.stop not in blank
+            cells = self._over_numbers(later, width).values()
+            # A word such as 12k is a bad cell rather than a name.
+            worded = not any(map(_starts_as_number, self._words(cells)))
+            if (first.is_comment or gap) and worded and self._names(later, width):
+                first = later
+            elif not later.is_comment and self._is_data(later, width):
+                break
+        return first
+
+    def _below(self, row: Row, width: int) -> list[list[str]]:
+        return [r.cells for r in self.rows if r.start > row.start and len(r.cells) == width][:12]
+
+    def _is_data(self, row: Row, width: int) -> bool:
+        cells = self._over_numbers(row, width).values()
+        return any(map(is_number, cells)) and not self._names(row, width)
+
     def _over_numbers(self, row: Row, width: int) -> dict[int, str]:
         """The row's cells in the columns that hold numbers below it."""
-        below = [r.cells for r in self.rows if r.start > row.start and len(r.cells) == width][:12]
+        below = self._below(row, width)
         cells = {}
         for column, cell in enumerate(row.cells[: min(width, 200)]):
             values = [text for r in below if (text := r[column].strip()) not in self.missing]
@@ -84,15 +109,23 @@ class Top:
         return [cell for cell in cells if cell not in self.missing and not is_number(cell)]
 
     def _names(self, row: Row, width: int) -> bool:
+        """Whether it has words above numbers, or is a run of years or of 0, 1, 2..."""
         if self._words(self._over_numbers(row, width).values()):
             return True
-        numbers = [cell.strip() for cell in row.cells if is_number(cell)]
-        if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,6}", cell) for cell in numbers):
+        numbers = {i: cell.strip() for i, cell in enumerate(row.cells) if is_number(cell)}
+        if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,6}", n) for n in numbers.values()):
             return False
-        run = [int(cell) for cell in numbers]
+        run = [int(number) for number in numbers.values()]
         steps = {b - a for a, b in pairwise(run)}
-        years = all(1500 <= year <= 2200 for year in run) and max(map(abs, steps)) <= 10
-        return (years and (min(steps) > 0 or max(steps) < 0)) or (run[0] == 0 and steps == {1})
+        if run[0] == 0 and steps == {1}:
+            # Beside text, a 0 and a 1 are more likely two flags.
+            return len(run) > 2 or row.filled == 2
+        below = [cells[i].strip() for cells in self._below(row, width) for i in numbers]
+        # Years above years are data, such as a start and an end.
+        if below and all(_is_year(cell) or cell in self.missing for cell in below):
+            return False
+        in_order = steps <= set(range(1, 11)) or steps <= set(range(-10, 0))
+        return in_order and all(map(_is_year, numbers.values()))
 
     def _alone(self, header: Row, width: int) -> Row:
         """Refuse a second row of words where the numbers should begin."""
@@ -100,7 +133,7 @@ class Top:
         if row is None or len(row.cells) != width:
             return header
         cells = self._over_numbers(row, width).values()
-        units = [word for word in self._words(cells) if not re.match(r"\W?\d", word)]
+        units = [word for word in self._words(cells) if not _starts_as_number(word)]
         if len(cells) > 1 and len(units) > 1 and not any(map(is_number, cells)):
             tokens = " ".join(f"--na={shlex.quote(unit)}" for unit in dict.fromkeys(units[:6]))
             raise FeatscaleError(
@@ -112,10 +145,9 @@ class Top:
         return header
 
 
-_TOTAL = re.compile(
-    r"\W*((grand|sub)\W?)?(totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)\W*", re.I
-)
+def _is_year(cell: str) -> bool:
+    return re.fullmatch(r"[0-9]{4}", cell) is not None and 1500 <= int(cell) <= 2200
 
 
-def is_total(cell: str) -> bool:
-    return _TOTAL.fullmatch(cell) is not None
+def _starts_as_number(word: str) -> bool:
+    return re.match(r"\W?\d", word) is not None

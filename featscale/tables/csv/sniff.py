@@ -1,4 +1,4 @@
-"""Finding a CSV file's separator and decimal mark from its first lines."""
+"""Finding a CSV file's separator from its first lines."""
 
 import csv
 import re
@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from featscale.errors import FeatscaleError, quote
 from featscale.options import Reading
 from featscale.tables.csv.cutter import MOST_ROW_BYTES
-from featscale.tables.numbers import Notation
 
-_SPACES = " \u00a0\u202f"
-_NUMBER = re.compile(r"\s*[+\-−]?(\d[\d.,'\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NUMBER = re.compile(r"[+\-−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
+_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 
 
 def is_number(cell: str) -> bool:
     """In any notation. Good enough to tell a row of names from a row of data."""
-    return _NUMBER.fullmatch(cell) is not None and not re.fullmatch(r"\s*\d+\.\d\d?\.\d+\s*", cell)
+    cell = cell.strip()
+    return _NUMBER.fullmatch(cell) is not None and not _DATE.fullmatch(cell)
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,9 @@ def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
         rows = split(lines, mark, is_padded(lines, mark), skip)
         width = table_width(rows)
         fitting = [row for row in rows if len(row.cells) == width]
-        marks = mark in (reading.decimal, reading.thousands)
-        if width > 1 and not (marks and len(rows[0].cells) == 1):
+        # Under a one-word header, a mark that an option puts in numbers separates nothing.
+        in_numbers = mark in (reading.decimal, reading.thousands) and len(rows[0].cells) == 1
+        if width > 1 and not in_numbers:
             numbers = sum(is_number(cell) for row in fitting[-3:] for cell in row.cells[:50])
             scores[mark] = len(fitting), numbers
     # Spaces are everywhere in text. They count only if they uncover more numbers.
@@ -95,49 +95,3 @@ def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
     if scores:
         return max(scores, key=scores.__getitem__)
     return ";" if "," in (reading.decimal, reading.thousands) else ","
-
-
-def find_notation(body: str, delimiter: str, reading: Reading, name: str) -> Notation:
-    """Settle the decimal and thousands marks by cells that can be read in only one way."""
-    na = tuple(reading.na)
-    stated = _SPACES if reading.thousands == " " else reading.thousands
-    if reading.decimal or stated in (".", ","):
-        decimal = reading.decimal or ("," if stated == "." else ".")
-        return Notation(decimal, stated or "", True, na)
-    if delimiter == "," and '"' not in body and not stated:
-        return Notation(".", ",", True, na) if "." in body else Notation(na=na)
-
-    edge = rf'[{re.escape(delimiter)}"\r\n]'
-    if delimiter == ",":
-        # A bare comma is a separator here, so it must not pass for part of a number.
-        pieces = body.split('"')
-        pieces[::2] = [piece.replace(",", "\n") for piece in pieces[::2]]
-        body, edge = "\n".join(pieces), r"[\r\n]"
-
-    def cells(pattern: str) -> list[str]:
-        return re.findall(rf"{edge} *([+\-−]?(?:{pattern})) *(?={edge})", f"\n{body}\n")
-
-    def evidence(point: str, other: str) -> list[str]:
-        if point not in body:
-            return []
-        group = other + "'’" + _SPACES.replace(delimiter, "")
-        grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+[{point}]\d+"
-        plain = rf"(?![1-9]\d{{0,2}}[{point}]\d{{3}}(?![\deE]))\d*[{point}]\d+(?:[eE][+-]?\d+)?"
-        return cells(f"{plain}|{grouped}")
-
-    points, commas = evidence(".", ","), evidence(",", ".")
-    if not points and not commas:
-        # Where a semicolon separates, 1.234 is as likely to be over a thousand as not.
-        doubtful = cells(r"[1-9]\d{0,2}\.\d{3}") if delimiter == ";" and "." in body else []
-        if doubtful:
-            raise FeatscaleError(
-                f"{name}: nothing in the file shows whether the point in {quote(doubtful[0])} "
-                "is a decimal or a thousands mark",
-                "Pass --decimal . or --thousands .",
-            )
-        return Notation(thousands=stated or "", na=na)
-    decimal, other, seen = (",", ".", commas) if len(commas) > len(points) else (".", ",", points)
-    marks = "" if points and commas else other
-    for family in (_SPACES, "'’"):
-        marks += family if any(mark in "".join(seen) for mark in family) else ""
-    return Notation(decimal, stated or marks, True, na)

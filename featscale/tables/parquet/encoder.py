@@ -33,9 +33,9 @@ class ParquetEncoder(Encoder):
         self.types = types
         self.footer: dict[bytes, bytes] = {}
         if isinstance(file, ParquetFile):
-            with open_parquet(file.location, int96=file.int96) as parquet:
+            with open_parquet(file.location, int96=file.int96.unit) as parquet:
                 self._lay_out(parquet.schema_arrow, writing.dtype)
-                self._imitate(parquet, file.location.name)
+                self._imitate(parquet, file)
         else:
             fields = [(name, types.get(name, pa.float64())) for name in self.names]
             self._lay_out(pa.schema(fields), writing.dtype)
@@ -51,7 +51,7 @@ class ParquetEncoder(Encoder):
         metadata = _retype(schema.metadata or {}, pandas_metadata(schema), written, dtype)
         self.schema = pa.schema(fields, metadata or None)
 
-    def _imitate(self, parquet: Any, name: str) -> None:
+    def _imitate(self, parquet: Any, file: ParquetFile) -> None:
         """Take over the input's compression, dictionaries, timestamp layout and footer."""
         metadata = parquet.metadata
         leaves = [parquet.schema.column(i) for i in range(metadata.num_columns)]
@@ -74,13 +74,14 @@ class ParquetEncoder(Encoder):
             "compression": {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}.get(codec, codec),
             "use_dictionary": coded,
             "use_deprecated_int96_timestamps": any(c.physical_type == "INT96" for c in others)
-            and not any(leaf.logical_type.type == "TIMESTAMP" for leaf in others),
-            "write_time_adjusted_to_utc": any("isAdjustedToUTC=true" in str(t) for t in times),
+            and not any(leaf.logical_type.type == "TIMESTAMP" for leaf in others)
+            and file.int96.overflowed is None,
+            "write_time_adjusted_to_utc": any(map(_in_utc, times)),
         }
         stored = self.schema.metadata or {}
         extra = {k: v for k, v in (metadata.metadata or {}).items() if k not in stored}
         self.footer = {key: value for key, value in extra.items() if key != b"ARROW:schema"}
-        self._refuse_changed_types(others, numeric, name)
+        self._refuse_changed_types(others, numeric, file.location.name)
 
     def _refuse_changed_types(self, before: list[Any], numeric: set[str], name: str) -> None:
         kept = set(self.untouched)
@@ -91,7 +92,9 @@ class ParquetEncoder(Encoder):
         after = pq.ParquetFile(trial.getvalue()).schema
         for position, leaf in enumerate(before):
             old, new = leaf.logical_type, after.column(position).logical_type
-            if old.type not in ("NONE", "INT", new.type):
+            # pyarrow has one setting for whether all the times of day in a file are in UTC.
+            other_clock = old.type == "TIME" and _in_utc(old) != _in_utc(new)
+            if other_clock or old.type not in ("NONE", "INT", new.type):
                 raise FeatscaleError(
                     f"{name}, column {quote(leaf.path)}: pyarrow cannot carry over its type, {old}",
                     "Convert the column with the tool that wrote the file, or write CSV.",
@@ -133,6 +136,10 @@ class ParquetEncoder(Encoder):
         if self.footer:
             writer.add_key_value_metadata(self.footer)
         writer.close()
+
+
+def _in_utc(logical_type: Any) -> bool:
+    return "isAdjustedToUTC=true" in str(logical_type)
 
 
 def _retype(

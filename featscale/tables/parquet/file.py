@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Self
@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrays import to_floats, view
 from featscale.tables.arrow_cells import ArrowCells, is_numeric, is_text
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes, block_rows
 from featscale.tables.location import Location
 from featscale.tables.numbers import Notation
+from featscale.tables.parquet.int96 import Int96
 
 
 @contextmanager
@@ -48,8 +48,7 @@ class _Stretch:
 @dataclass(eq=False, kw_only=True)
 class ParquetFile(File):
     stretches: tuple[_Stretch, ...]
-    # The unit in which its INT96 timestamps can be read without loss.
-    int96: str
+    int96: Int96
 
     format = "parquet"
 
@@ -65,10 +64,13 @@ class ParquetFile(File):
             passed_over = {
                 n: r for n, kind in zip(names, kinds, strict=True) if (r := _reason(kind))
             }
-            for name in pandas_metadata(schema).get("index_columns", ()):
-                if name in names:
-                    passed_over[name] = "an index"
-            maybe_int96 = any("timestamp[ns]" in str(k) for k in kinds if not is_numeric(k))
+            known = set(names)
+            passed_over |= {n: r for n, r in _pandas_reasons(schema).items() if n in known}
+            int96 = Int96()
+            # That is how pyarrow presents INT96, and looking at every leaf is slow in a wide file.
+            if any("timestamp[ns]" in str(kind) for kind in kinds if not is_numeric(kind)):
+                with open_parquet(location, int96="us") as coarse:
+                    int96 = Int96.of(parquet, coarse, location.name)
             return cls(
                 location=location,
                 names=names,
@@ -76,7 +78,8 @@ class ParquetFile(File):
                 notation=Notation(na=tuple(na)),
                 passed_over=passed_over,
                 stretches=tuple(_stretches(metadata)),
-                int96=_int96_unit(location, parquet) if maybe_int96 else "ns",
+                int96=int96,
+                notes=int96.notes(location.name),
             )
 
     def share(self, span: Span) -> float:
@@ -107,7 +110,7 @@ class _Batches:
         if names is not None:
             names = [name for name in dict.fromkeys(names) if name not in file.partition]
         start = stretch.start
-        with open_parquet(file.location, len(file.names), file.int96) as parquet:
+        with open_parquet(file.location, len(file.names), file.int96.unit) as parquet:
             batches = parquet.iter_batches(stretch.batch_rows, list(stretch.groups), names)
             for batch in _evenly(batches, stretch.batch_rows):
                 yield Block(file, Span(file.number, start, batch.num_rows), batch)
@@ -154,36 +157,20 @@ def _reason(kind: Any) -> str | None:
     return "stored as text (-c reads numbers from it)" if is_text(kind) else "not numbers"
 
 
+def _pandas_reasons(schema: Any) -> dict[str, str]:
+    """Categories that are numbers, and indexes, are known only to pandas' own record."""
+    record = pandas_metadata(schema)
+    reasons: dict[str, str] = {}
+    with suppress(KeyError, TypeError):
+        reasons |= {name: "an index" for name in record["index_columns"] if isinstance(name, str)}
+        for column in record["columns"]:
+            if column["pandas_type"] == "categorical":
+                reasons.setdefault(column["field_name"], "categorical")
+    return reasons
+
+
 def pandas_metadata(schema: Any) -> dict[str, Any]:
     try:
         return dict(json.loads((schema.metadata or {})[b"pandas"]))
     except (KeyError, ValueError, TypeError):
         return {}
-
-
-def _int96_unit(location: Location, parquet: Any) -> str:
-    """Nanoseconds turn year 9999 into 1816, and microseconds drop digits. See which is safe."""
-    leaves = [parquet.schema.column(i) for i in range(parquet.metadata.num_columns)]
-    lost: dict[str, str] = {}
-    with open_parquet(location, int96="us") as coarse:
-        for path in (leaf.path for leaf in leaves if leaf.physical_type == "INT96"):
-            batches = (reader.iter_batches(columns=[path]) for reader in (parquet, coarse))
-            for pair in zip(*batches, strict=True):
-                nanos, micros = (_leaf(batch.column(0)).view(pa.int64()) for batch in pair)
-                fits = abs(to_floats(micros)) < 2**63 // 1000
-                if (abs(to_floats(micros)) >= 2**63 // 1000).any():
-                    lost["ns"] = path
-                if (view(nanos)[fits] % 1000).any():
-                    lost["us"] = path
-    if len(lost) == 2:
-        raise FeatscaleError(
-            f"{location.name}, column {quote(lost['ns'])}: INT96 timestamps with both nanoseconds "
-            "and years outside 1677 to 2262 cannot be carried over by pyarrow"
-        )
-    return "us" if "ns" in lost else "ns"
-
-
-def _leaf(array: Any) -> Any:
-    while pa.types.is_nested(array.type):
-        array = array.field(0) if pa.types.is_struct(array.type) else array.values
-    return array

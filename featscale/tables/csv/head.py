@@ -1,0 +1,60 @@
+"""The start of a file's text, from which its layout is judged."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+from featscale.tables.csv.cutter import MOST_ROW_BYTES, row_too_long
+from featscale.tables.csv.dialect import BOM
+
+EVIDENCE_BYTES = 1 << 17
+_MOST_LINES = 1000
+
+
+@dataclass(frozen=True)
+class Head:
+    data: bytes
+    # Whether `data` is all of the text.
+    whole: bool
+    # Its first complete lines, with their line ends and without the byte order mark.
+    lines: list[bytes]
+
+    @classmethod
+    def read(cls, chunks: Iterator[bytes], name: str, skip: int) -> Self:
+        """Take enough of `chunks` to hold a few lines beyond the first `skip`."""
+        data, whole = b"", False
+        for chunk in chunks:
+            data += chunk
+            if len(data) > 2 * EVIDENCE_BYTES:
+                ends = len(list(islice(re.finditer(rb"[\r\n]+", data), skip + 4)))
+                if ends == skip + 4 or len(data) > MOST_ROW_BYTES:
+                    break
+        else:
+            whole = True
+
+        text, most = data.removeprefix(BOM), skip + _MOST_LINES
+        # Splitting a little is usually enough, and a dataset has many files to open.
+        lines = text[:EVIDENCE_BYTES].splitlines(keepends=True)
+        if len(lines) <= most:
+            lines = text.splitlines(keepends=True)
+        lines = lines[:most] if whole or len(lines) > most else lines[:-1]
+        if not lines and not whole:
+            raise row_too_long(name, 1)
+        return cls(data, whole, lines)
+
+    @property
+    def has_bom(self) -> bool:
+        return self.data.startswith(BOM)
+
+    def offset(self, line: int) -> int:
+        """Where a line starts, counting lines from 0."""
+        return len(BOM) * self.has_bom + sum(map(len, self.lines[:line]))
+
+    def evidence(self, line: int) -> bytes:
+        """The text from a line on, as far as it is worth searching."""
+        start = self.offset(line)
+        text = self.data[start : start + EVIDENCE_BYTES]
+        # The letter keeps a number that was cut in two from passing for a whole one.
+        return text + b"x" if len(text) == EVIDENCE_BYTES else text

@@ -1,0 +1,94 @@
+"""The cutter, the grid and the whole command against Python's csv module, on random files."""
+
+import csv
+import io
+import random
+
+import numpy as np
+import pytest
+from support import write
+
+from featscale.tables.csv.cutter import cut
+from featscale.tables.csv.dialect import Dialect
+from featscale.tables.csv.grid import Grid
+
+PIECES = ["a", "bc", "é", "7", " ", '"', '""', ",", ";", "\t", "|", "\n", "\r\n", "\r"]
+LINE_ENDS = ["\n", "\r\n", "\r"]
+
+
+def spell(rng, cell, delimiter):
+    """Quoted where it must be and at random elsewhere, so some quotes stay bare in a cell."""
+    must = cell.lstrip(" ").startswith('"') or any(c in cell for c in delimiter + "\r\n")
+    return '"' + cell.replace('"', '""') + '"' if must or rng.random() < 0.3 else cell
+
+
+def random_cell(rng):
+    return "".join(rng.choices(PIECES, k=rng.randrange(5)))
+
+
+def stdlib_rows(text, delimiter, padded=False):
+    """Each row that is not blank, with the line on which it starts."""
+    lines = io.StringIO(text, newline="")
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded), 1
+    for row in reader:
+        if row:
+            yield line, row
+        line = reader.line_num + 1
+
+
+def own_rows(text, dialect, width, size, chunk):
+    data = text.encode()
+    chunks = (data[i : i + chunk] for i in range(0, len(data), chunk))
+    blocks = [(bytes(block), line) for block, line, _ in cut(chunks, dialect, size, 0, "file", 1)]
+    assert b"".join(block for block, _ in blocks) == data
+    for block, line in blocks:
+        grid = Grid.scan(block, dialect, width)
+        columns = [grid.column(i).to_pylist() for i in range(width)]
+        for row, cells in enumerate(zip(*columns, strict=True)):
+            yield line + grid.lines_above(row), [cell.decode() for cell in cells]
+
+
+def check_cutter(seed):
+    rng = random.Random(seed)
+    delimiter, width, ends = rng.choice(",;\t|"), rng.randint(2, 4), rng.choices(LINE_ENDS, k=2)
+    text = "".join(
+        delimiter.join(spell(rng, random_cell(rng), delimiter) for _ in range(width))
+        + rng.choice(ends) * rng.choice([1, 1, 1, 2])
+        for _ in range(rng.randint(1, 10))
+    )
+    text = text.rstrip("\r\n") if rng.random() < 0.3 else text
+    own = own_rows(text, Dialect(delimiter), width, rng.randint(1, 60), rng.randint(1, 40))
+    assert list(own) == list(stdlib_rows(text, delimiter)), (seed, text)
+
+
+def check_command(cli, blocks, seed):
+    rng = random.Random(seed)
+    delimiter, end = rng.choice(",;\t|"), rng.choice(LINE_ENDS)
+    x = [-3, 5, *(rng.randint(-24, 40) / 8 for _ in range(rng.randint(3, 20)))]
+    rows = [["left", "x", "right"]]
+    rows += [["w" + random_cell(rng), str(value), "w" + random_cell(rng)] for value in x]
+    text = "".join(delimiter.join(spell(rng, c, delimiter) for c in row) + end for row in rows)
+    blocks(rng.randint(20, 200))
+    encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16"])
+    write("in.csv", text.encode(encoding))
+    out = cli("fit-transform", "in.csv", "-c", "x", "-m", "minmax", "-j", 1).stdout
+    got = [row for _, row in stdlib_rows(out.decode(encoding), delimiter)]
+    assert [row[::2] for row in got] == [row[::2] for row in rows], (seed, text)
+    assert [float(row[1]) for row in got[1:]] == list((np.array(x) + 3) / 8), (seed, text)
+
+
+def test_blocks_hold_the_same_cells_and_lines():
+    for seed in range(400):
+        check_cutter(seed)
+
+
+def test_the_command_finds_the_dialect_and_keeps_the_cells(cli, blocks):
+    for seed in range(40):
+        check_command(cli, blocks, seed)
+
+
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_spaces_before_an_opening_quote(size):
+    text = '1,  "a,\n""b""", "c"\n2, "", "x\r\ny"\n'
+    own = own_rows(text, Dialect(padded=True), 3, size, 5)
+    assert list(own) == list(stdlib_rows(text, ",", padded=True))

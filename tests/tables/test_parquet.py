@@ -1,0 +1,159 @@
+import datetime as dt
+import json
+import os
+import uuid
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import spawn, write
+
+SCALE = "fit-transform", "in.parquet", "-m", "minmax", "-j", 1
+MOMENT = dt.datetime(2024, 1, 5, 6, 7, 8)
+
+
+def scaled(cli, table, *options, **writing):
+    pq.write_table(table, "in.parquet", **writing)
+    cli(*SCALE, "-o", "out.parquet", *options)
+    return pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit="us")
+
+
+@pytest.mark.parametrize(
+    "kind", ["int8", "uint16", "int32", "int64", "uint64", "float16", "float32", "float64"]
+)
+def test_every_numeric_type_becomes_float64(cli, kind):
+    x = pa.array(np.array([2, 0, 6, 3], kind), mask=np.array([False, True, False, False]))
+    out = scaled(cli, pa.table({"x": x})).read()
+    assert out.equals(pa.table({"x": [0.0, None, 1.0, 0.25]}))
+
+
+@pytest.mark.parametrize("kind", [pa.decimal32(9, 2), pa.decimal128(12, 2), pa.decimal256(50, 2)])
+def test_decimals_are_rounded_correctly(cli, kind):
+    cents = [Decimal(n) / 100 for n in range(101)]
+    out = scaled(cli, pa.table({"x": pa.array(cents, kind)})).read()
+    assert out["x"].to_pylist() == [float(value) for value in cents]
+
+
+def test_other_columns_and_metadata_are_untouched(cli, blocks):
+    blocks(60)
+    columns = {
+        "x": [2, 6, 3],
+        "list": [[1, None], None, []],
+        "struct": [{"a": 1, "b": ["u"]}, None, {"a": None, "b": []}],
+        "map": pa.array([[("k", 1)], None, []], pa.map_(pa.string(), pa.int8())),
+        "category": pa.array(["u", None, "v"]).dictionary_encode(),
+        "zoned": pa.array([1, None, 2**60 + 1], pa.timestamp("ns", "Asia/Tokyo")),
+        "day": [MOMENT.date()] * 3,
+        "clock": [MOMENT.time()] * 3,
+        "span": pa.array([1, 2, None], pa.duration("ms")),
+        "bytes": [b"\xff", b"", None],
+        "uuid": pa.array([uuid.UUID(int=7).bytes] * 3, pa.uuid()),
+        "json": pa.array(["{}", "1", None], pa.json_()),
+        "nothing": pa.nulls(3),
+        "a.b": pa.array([Decimal("1.50")] * 3),
+        "big": pa.array([2**64 - 1] * 3, pa.uint64()),
+    }
+    table = pa.table(columns, metadata={"owner": "sales"})
+    schema = table.schema.set(1, table.field(1).with_metadata({"unit": "kg"}))
+    out = scaled(cli, table.cast(schema), "-c", "x", row_group_size=2).read()
+    assert out["x"].to_pylist() == [0, 1, 0.25]
+    before = pq.read_table("in.parquet").drop_columns("x")
+    assert out.drop_columns("x").to_pylist() == before.to_pylist()
+    assert out.drop_columns("x").schema.equals(before.schema, check_metadata=True)
+
+
+@pytest.mark.parametrize("codec", ["NONE", "SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"])
+def test_compression_is_kept(cli, codec):
+    out = scaled(cli, pa.table({"x": [2, 6]}), compression=codec)
+    before = pq.read_metadata("in.parquet").row_group(0).column(0).compression
+    assert out.metadata.row_group(0).column(0).compression == before
+
+
+def test_pandas_reads_back_floats_and_its_index(cli):
+    frame = pd.DataFrame(
+        {"x": pd.array([2, None, 6, 3], "Int64"), "grade": pd.Categorical([3, 5, 5, 7])},
+        index=pd.Index([40, 10, 30, 20], name="key"),
+    )
+    frame.to_parquet("in.parquet")
+    assert "grade: categorical" in cli(*SCALE, "-o", "out.parquet").err
+    expected = pd.read_parquet("in.parquet").assign(x=[0, np.nan, 1, 0.25])
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+
+
+def test_sparks_record_of_the_types_stays_true(cli):
+    key = b"org.apache.spark.sql.parquet.row.metadata"
+    record = {"type": "struct", "fields": [{"name": "x", "type": "long", "nullable": False}]}
+    out = scaled(cli, pa.table({"x": [2, 6]}, metadata={key: json.dumps(record)}))
+    assert json.loads(out.metadata.metadata[key])["fields"][0]["type"] == "double"
+
+
+AS_SPARK = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+
+
+def test_int96_keeps_the_year_9999(cli):
+    moments = [dt.datetime(9999, 12, 31, 3), MOMENT]
+    out = scaled(cli, pa.table({"x": [2, 6], "t": moments}), **AS_SPARK)
+    assert out.schema.column(1).physical_type == "INT96"
+    assert out.read()["t"].to_pylist() == moments
+    assert cli(*SCALE).cells("t")[0].startswith("9999-12-31 03:00:00")
+
+
+def test_int96_keeps_nanoseconds(cli):
+    nanos = pa.array([1, 10**18 + 1], pa.timestamp("ns"))
+    scaled(cli, pa.table({"x": [2, 6], "t": nanos}), **AS_SPARK)
+    assert pq.read_table("out.parquet")["t"].combine_chunks() == nanos
+
+
+def test_int96_that_needs_both_is_refused_by_name(cli):
+    far, fine = [dt.datetime(9999, 1, 1)] * 2, pa.array([1, 2], pa.timestamp("ns"))
+    pq.write_table(pa.table({"x": [2, 6], "far": far, "fine": fine}), "in.parquet", **AS_SPARK)
+    assert 'column "far"' in cli(*SCALE, "-o", "out.parquet", code=1).err
+
+
+def test_nested_values_become_json_in_csv(cli):
+    values = [{"a": [1, None], "b": 'u,"v"', "c": b"w"}, None]
+    pq.write_table(pa.table({"x": [2, 6], "nested": values}), "in.parquet")
+    first, second = cli(*SCALE).cells("nested")
+    assert (json.loads(first), second) == (values[0] | {"c": "w"}, "")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[b"\xff", b"u"], [[b"\xff"], []], pa.array([[2**62], []], pa.list_(pa.timestamp("us")))],
+)
+def test_what_has_no_text_is_refused_in_csv_by_name(cli, column):
+    pq.write_table(pa.table({"x": [2, 6], "odd": column}), "in.parquet")
+    assert 'column "odd"' in cli(*SCALE, "-o", "out.csv", code=1).err
+
+
+def test_numbers_stored_as_text_are_read_when_named(cli):
+    pq.write_table(pa.table({"x": ["2", " 6 ", "NA"], "y": [2, 4, 9]}), "in.parquet")
+    assert "x: stored as text" in cli(*SCALE).err
+    assert cli(*SCALE, "-c", "x").cells("x") == ["0.0", "1.0", ""]
+
+
+def test_a_truncated_file_gives_no_output(cli):
+    pq.write_table(pa.table({"x": [2, 6]}), "in.parquet")
+    write("in.parquet", Path("in.parquet").read_bytes()[:-30])
+    assert "cut short" in cli(*SCALE, "-o", "out.parquet", code=1).err
+    assert os.listdir() == ["in.parquet"]
+
+
+def test_no_rows_keep_their_schema(cli):
+    table = pa.table({"x": [2, 6], "a": ["u", "v"]})
+    expected = scaled(cli, table).schema_arrow
+    pq.write_table(table.slice(0, 0), "empty.parquet")
+    cli("transform", "empty.parquet", "-p", "in.scaler.json", "-o", "none.parquet")
+    assert pq.read_table("none.parquet").equals(expected.empty_table())
+
+
+def test_a_parquet_run_imports_no_pandas(samples):
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    lines = spawn("fit-transform", "train.parquet", "-o", "out.parquet", env=env).err.splitlines()
+    modules = {line.rpartition("|")[2].strip() for line in lines}
+    assert "pyarrow.parquet" in modules
+    assert "pandas" not in modules
