@@ -22,10 +22,9 @@ def option(default: Any, flags: str, metavar: str | None, help: str, **limits: i
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """What to fit."""
+class Selection:
+    """Which columns to scale."""
 
-    method: str = option("standard", "-m --method", "CHAIN", "The chain for the selected columns.")
     columns: Sequence[str] = option(
         (), "-c --columns", "COLS", "Scale exactly these: names, globs (px_*), ranges (age:salary)."
     )
@@ -33,6 +32,13 @@ class Recipe:
     target: str | None = option(
         None, "-t --target", "COLUMN", "The label: left alone unless -s names it."
     )
+
+
+@dataclass(frozen=True)
+class Recipe(Selection):
+    """What to fit."""
+
+    method: str = option("standard", "-m --method", "CHAIN", "The chain for the selected columns.")
     scale: Sequence[str] = option(
         (), "-s --scale", "COLS=CHAIN", "A chain for these columns; the others still get -m."
     )

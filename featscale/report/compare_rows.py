@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featscale.engine import guards
+from featscale.engine.candidates import select, survey_candidates
 from featscale.engine.choose import Judge
-from featscale.engine.fit import _choose, _survey
 from featscale.engine.plan import make_plan
 from featscale.engine.reader import Reader
 from featscale.engine.run import Run
@@ -69,8 +69,10 @@ def read(run: Run, source: Source, recipe: Recipe, task: str | None, most: int) 
     assert target is not None
     _guard(run, source)
     extra = [] if target in source.passed_over else [target]
-    found = _survey(run, source, replace(plan, automatic=[*plan.automatic, *extra]), reuse=False)
-    columns = tuple(_choose(source, plan, Judge(source, found))[0])
+    found = survey_candidates(
+        run, source, replace(plan, automatic=[*plan.automatic, *extra]), reuse=False
+    )
+    columns = tuple(select(source, plan, Judge(source, found))[0])
 
     numeric = _is_numeric(source, found, target, task)
     reader = (

@@ -1,0 +1,147 @@
+"""`check`: does a file still look like the training data?"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featscale.engine.binding import Binding, bind_pairs, check_columns, match
+from featscale.engine.run import Run
+from featscale.errors import CellError, listing, plural
+from featscale.model.model import Model
+from featscale.model.profile import PERCENTILES
+from featscale.model.scaling import Scaling
+from featscale.options import Policy
+from featscale.stats.need import Floats, Ints
+from featscale.tables.blocks import Block
+from featscale.tables.source import Source
+
+# The chance that an honest sample fails one of the two tests in any column.
+SIGNIFICANCE = 0.01
+_LEVELS = np.linspace(0, 1, PERCENTILES)
+
+
+@dataclass(frozen=True)
+class _Count:
+    binding: Binding
+    # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
+    marks: Floats
+
+    def __call__(self, block: Block) -> tuple[Ints, Ints]:
+        """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
+        parsed = self.binding.reader.read(block)
+        x, group = parsed.x, self.binding.groups(parsed.x, parsed.keys)
+        low, high = self.binding.scaling.limits(group)
+        counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
+        counts[:, 1] = np.count_nonzero((x < low) | (x > high), axis=1)
+        for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), self.marks, strict=True):
+            row[0] = np.searchsorted(values, np.nan)
+            row[2:] = np.append(
+                np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
+            )
+        return counts, np.array([x.shape[1], 0 if group is None else np.count_nonzero(group < 0)])
+
+
+def _marks(scaling: Scaling, percentiles: Floats) -> Floats:
+    scaled = np.full_like(percentiles, np.inf)
+    if not any(chain.by_row for chain in scaling.model.chains):
+        with suppress(CellError):
+            scaled = scaling.run(percentiles).y
+    marks = np.concatenate([percentiles, scaled], axis=1)
+    # 0.1 stored as float32 is the same value, and must not move a heap of ties past a mark.
+    span = np.ptp(percentiles, axis=1, keepdims=True)
+    slack = np.minimum(np.abs(marks) * 1e-7, np.where(span > 0, span * 1e-4, np.inf))
+    slack[np.isinf(marks)] = 0
+    return np.stack([marks - slack, marks + slack], axis=1)
+
+
+def _distance(below: Floats, up_to: Floats) -> float:
+    """The Kolmogorov–Smirnov distance at the percentiles: at most 0.01 under the true one."""
+    return float(max((_LEVELS - up_to).max(), (below - _LEVELS).max(), 0))
+
+
+def _drift_chance(distance: float, rows: int, sampled: int) -> float:
+    """The first term of the two-sample Kolmogorov series, which bounds it from above."""
+    return min(1.0, 2 * math.exp(-2 * distance**2 * rows * sampled / (rows + sampled)))
+
+
+def _missing_chance(missing: int, rows: int, train_missing: int, train_rows: int) -> float:
+    """Fisher's exact test, one-sided."""
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(missing - 1, rows + train_rows, missing + train_missing, rows))
+
+
+def check(
+    run: Run, source: Source, model: Model, max_drift: float, max_missing_increase: float
+) -> dict[str, Any]:
+    found = match(model, source.names)
+    features = [name for name in model.columns if name != model.target]
+    absent = [name for name in (*features, *model.by) if name not in found]
+    document: dict[str, Any] = {
+        "ok": False,
+        "source": source.location.name,
+        "rows": None,
+        "problems": [f"absent: {listing(absent)}"] if absent else [],
+        "absent": absent,
+        "rows_in_unseen_groups": 0,
+        "looks_scaled": False,
+        "columns": [],
+    }
+    pairs = {found[name]: name for name in features or model.columns if name in found}
+    if not pairs or not set(model.by).isdisjoint(absent):
+        return document | {"ok": not absent}
+
+    binding = bind_pairs(model, source.names, pairs, Policy(unseen="global"))
+    check_columns(source, binding)
+    position = {name: i for i, name in enumerate(model.columns)}
+    profile = model.profile.take(np.array([position[name] for name in binding.scaling.names]))
+    task = _Count(binding, _marks(binding.scaling, profile.percentiles))
+    counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
+    parts = source.parts(binding.reader.names)
+    for part, sizes in run.map(source, "checking", task, parts, text=source.is_text):
+        counts, totals = counts + part, totals + sizes
+    rows, unseen = totals.tolist()
+    document |= {"rows": rows, "rows_in_unseen_groups": unseen}
+    if not rows:
+        document["problems"].append("there are no rows")
+        return document
+
+    level = SIGNIFICANCE / len(pairs)
+    like_scaled = 0
+    for i, name in enumerate(binding.reader.columns):
+        values, outside = counts[i, :2].tolist()
+        below, up_to = counts[i, 2:].reshape(2, 2, PERCENTILES) / max(values, 1)
+        sampled, was_missing = int(profile.sampled[i]), int(profile.missing[i])
+        train_rows = was_missing + int(profile.count[i])
+
+        distance = _distance(below[0], up_to[0]) if values else 0.0
+        drifted = distance > max_drift and _drift_chance(distance, values, sampled) < level
+        increase = (rows - values) / rows - was_missing / train_rows
+        emptied = increase > max_missing_increase and (
+            _missing_chance(rows - values, rows, was_missing, train_rows) < level
+        )
+        like_scaled += drifted and _distance(below[1], up_to[1]) < distance / 2
+        document["columns"].append(
+            {
+                "name": name,
+                "ok": not (drifted or emptied),
+                "drift": {"value": distance, "limit": max_drift, "ok": not drifted},
+                "missing_increase": {
+                    "value": increase,
+                    "limit": max_missing_increase,
+                    "ok": not emptied,
+                },
+                "out_of_range": outside / max(values, 1),
+            }
+        )
+
+    for test, problem in (("drift", "drifted"), ("missing_increase", "more often missing")):
+        if failed := [column["name"] for column in document["columns"] if not column[test]["ok"]]:
+            document["problems"].append(
+                f"{plural(len(failed), 'column')} {problem}: {listing(failed)}"
+            )
+    drifting = sum(not column["drift"]["ok"] for column in document["columns"])
+    return document | {"ok": not document["problems"], "looks_scaled": 2 * like_scaled > drifting}

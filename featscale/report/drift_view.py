@@ -1,0 +1,55 @@
+"""The table of `check`."""
+
+from typing import Any
+
+from featscale.errors import plural
+from featscale.report.terminal import percent, print_table, say
+
+# With more columns than this, only those with something to say are listed.
+_MOST_QUIET_ROWS = 40
+
+
+def _verdict(column: dict[str, Any]) -> str:
+    tests = {"drift": column["drift"], "missing": column["missing_increase"]}
+    if failed := [name for name, test in tests.items() if not test["ok"]]:
+        return f"FAIL: {', '.join(failed)}"
+    over = any(test["value"] > test["limit"] for test in tests.values())
+    return "ok (within chance)" if over else "ok"
+
+
+def show(document: dict[str, Any]) -> None:
+    columns = document["columns"]
+    listed = [c for c in columns if len(columns) <= _MOST_QUIET_ROWS or not c["ok"]]
+    if listed:
+        drift, missing = (columns[0][test]["limit"] for test in ("drift", "missing_increase"))
+        print_table(
+            [
+                "column",
+                f">drift > {drift:g}",
+                f">missing > +{missing:.0%}",
+                ">out of range",
+                "=result",
+            ],
+            (
+                [
+                    c["name"],
+                    f"{c['drift']['value']:.3f}",
+                    f"{c['missing_increase']['value']:+.1%}",
+                    percent(c["out_of_range"]),
+                    _verdict(c),
+                ]
+                for c in listed
+            ),
+        )
+        say()
+    if len(listed) < len(columns):
+        worst = percent(max(column["out_of_range"] for column in columns))
+        say(f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}")
+    if unseen := document["rows_in_unseen_groups"]:
+        say(f"note: {plural(unseen, 'row')} in groups that training lacked")
+    if document["looks_scaled"]:
+        say("note: this file looks already scaled")
+    for problem in document["problems"]:
+        say(f"FAIL: {problem}")
+    if document["ok"]:
+        say(f"ok: {document['source']} looks like the training data")

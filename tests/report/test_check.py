@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import table
+
+import featscale
+
+
+@pytest.fixture
+def check(cli):
+    def run(frame, *options, code=None):
+        frame.to_parquet("new.parquet")
+        result = cli("check", "new.parquet", "-p", "s.json", "--json", *options, code=code)
+        document = json.loads(result.out)
+        assert result.code == (0 if document["ok"] else 3)
+        return document
+
+    return run
+
+
+def draw(rows, seed):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({"a": rng.normal(50, 5, rows), "b": rng.integers(0, 4, rows) / 10})
+
+
+@pytest.fixture
+def train():
+    frame = draw(5000, 0)
+    featscale.fit(frame).save("s.json")
+    return frame
+
+
+REAL = {
+    "penguins.csv": ({}, "body_mass_g"),
+    "sonar.csv": ({"header": None}, "30"),
+    "Telco-Customer-Churn.csv": ({"na_values": " "}, "MonthlyCharges"),
+    "winequality-red.csv": ({"sep": ";"}, "alcohol"),
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_honest_splits_pass_and_real_changes_do_not(check, corpus, name):
+    options, column = REAL[name]
+    frame = (
+        pd.read_csv(corpus / "real" / name, **options).select_dtypes("number").rename(columns=str)
+    )
+    alarms = 0
+    for seed in range(100):
+        test = frame.sample(frac=0.3, random_state=seed)
+        scaler = featscale.fit(frame.drop(test.index))
+        scaler.save("s.json")
+        alarms += not check(test)["ok"]
+    assert alarms <= 2
+
+    for change in (test[column] + frame[column].std(), test[column] * 1000):
+        failed = [
+            c["name"] for c in check(test.assign(**{column: change}))["columns"] if not c["ok"]
+        ]
+        assert failed == [column]
+    assert check(scaler.transform(test), code=3)["looks_scaled"]
+    check(scaler.transform(scaler.transform(test)), code=3)
+
+
+@pytest.mark.parametrize("shift", [0, 0.05, 1, -3])
+def test_distance_is_kolmogorov_smirnov(check, train, shift, blocks):
+    blocks(3000)
+    new = draw(2000, 1) + shift
+    for column in check(new)["columns"]:
+        exact = stats.ks_2samp(train[column["name"]], new[column["name"]]).statistic
+        assert exact - 0.0101 <= column["drift"]["value"] <= exact + 1e-12
+
+
+def test_drift_must_be_both_large_and_significant(check, train):
+    shifted = draw(5000, 1).assign(a=lambda frame: frame["a"] + 2)
+    document = check(shifted, code=3)
+    assert [c["drift"]["ok"] for c in document["columns"]] == [False, True]
+    assert not document["looks_scaled"]
+    assert check(shifted, "--max-drift", 0.3, code=0)["columns"][0]["drift"]["limit"] == 0.3
+    assert check(shifted[:12], code=0)["columns"][0]["drift"]["value"] > 0.1
+
+
+def test_missing_share_must_rise_by_much_and_significantly(check, train):
+    holed = draw(1000, 1).assign(a=lambda frame: frame["a"].mask(frame.index < 80))
+    test = check(holed, code=3)["columns"][0]["missing_increase"]
+    assert test == {"value": 0.08, "limit": 0.05, "ok": False}
+    check(holed, "--max-missing-increase", 0.1, code=0)
+    featscale.fit(holed).save("s.json")
+    check(holed[78:88], code=0)
+    check(holed.assign(a=np.nan), code=3)
+
+
+def test_absent_feature_and_no_rows_fail(check, train):
+    assert check(train[["a"]], code=3)["absent"] == ["b"]
+    assert check(train[:0], code=3)["problems"] == ["there are no rows"]
+
+
+def test_out_of_range_values_are_reported_but_pass(check, train):
+    train.loc[:49, "a"] = 1e6
+    assert check(train, code=0)["columns"][0]["out_of_range"] == 0.01
+
+
+def test_float32_copy_of_tied_values_passes(check, train):
+    check(train.astype(np.float32), code=0)
+
+
+def test_the_target_may_be_absent_or_empty(check):
+    frame = draw(500, 0)
+    featscale.fit(frame, target="a", scale="a=log").save("s.json")
+    check(frame[["b"]], code=0)
+    check(frame.assign(a=np.nan), code=0)
+
+
+def test_view(cli):
+    cli("fit", table("t.csv", **{"weight[kg]": range(100), "$x_$": range(100)}))
+    new = table("new.csv", **{"weight[kg]": range(50, 150), "$x_$": range(100)})
+    lines = [
+        line.rstrip() for line in cli("check", new, "-p", "t.scaler.json", code=3).out.splitlines()
+    ]
+    assert lines == [
+        "column     drift > 0.1 missing > +5% out of range result",
+        "─────────────────────────────────────────────────────────────",
+        "weight[kg]       0.500         +0.0%        50.0% FAIL: drift",
+        "$x_$             0.000         +0.0%            0 ok",
+        "",
+        "FAIL: 1 column drifted: weight[kg]",
+    ]

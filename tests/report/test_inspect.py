@@ -1,0 +1,153 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import read_json, table
+
+from featscale import extras
+
+
+def lines(result):
+    return "\n".join(line.rstrip() for line in result.out.splitlines())
+
+
+@pytest.fixture
+def small(cli):
+    columns = {
+        "id": range(5),
+        "weight[kg]": [0, 10, 20, 30, 120],
+        "$x_$": [1.5, None, 2.5, 3.5, 4.5],
+    }
+    cli("fit", table("t.csv", **columns, note=list("abcde")), "-s", "weight[kg]=sqrt+maxabs")
+
+
+def test_view_of_data(cli, small):
+    assert lines(cli("inspect", "t.csv")) == (
+        """\
+t.csv: 5 rows, 4 columns; fit would scale 2
+
+column     type    missing histogram    suggestion
+────────────────────────────────────────────────────────────────────────────
+id         integer       0 █  █  █  █ █ left alone: an identifier
+weight[kg] integer       0 ████       █ robust: heavy outliers
+$x_$       float         1 █   █   █  █ standard: no strong skew or outliers
+note       text          0              left alone: text
+
+column     min   q1 median   q3 max mean   std skew outliers
+────────────────────────────────────────────────────────────
+id           0    1      2    3   4    2 1.414  0.0        0
+weight[kg]   0   10     20   30 120   36 43.17  1.3    20.0%
+$x_$       1.5 2.25      3 3.75 4.5    3 1.118  0.0        0"""
+    )
+
+
+def test_view_of_a_sidecar(cli, small):
+    assert lines(cli("inspect", "t.scaler.json")) == (
+        """\
+fitted on 5 rows of t.csv
+
+column     step     parameters         min max
+──────────────────────────────────────────────
+weight[kg] sqrt                          0 120
+weight[kg] maxabs   divisor=10.9545
+$x_$       standard mean=3 std=1.11803 1.5 4.5"""
+    )
+
+
+def test_view_of_before_and_after(cli, small):
+    new = table("new.csv", **{"weight[kg]": [0, 480], "$x_$": [0, 6]})
+    assert lines(cli("inspect", new, "-p", "t.scaler.json", "-c", "weight[kg]")) == (
+        """\
+new.csv: 2 rows, before and after scaling
+
+column     method      missing below range above range
+──────────────────────────────────────────────────────
+weight[kg] sqrt+maxabs       0           0           1
+
+column            min median max mean std skew histogram
+───────────────────────────────────────────────────────────
+weight[kg] before   0    240 480  240 240  0.0 █          █
+weight[kg] after    0      1   2    1   1  0.0 █          █"""
+    )
+
+
+@pytest.mark.parametrize("name", ["train.csv", "train.parquet"])
+def test_statistics_are_exact_and_the_advice_is_what_auto_does(cli, samples, blocks, name):
+    blocks(4000)
+    frame = pd.read_parquet("train.parquet")
+    columns = json.loads(cli("inspect", name, "--json").out)["columns"]
+    assert {c["name"]: c["missing"] for c in columns} == frame.isna().sum().to_dict()
+    scaled = [column for column in columns if column["scaled"]]
+    for column in scaled:
+        x, s = frame[column["name"]].dropna().to_numpy(float), column["statistics"]
+        low, q1, median, q3, high = np.percentile(x, [0, 25, 50, 75, 100])
+        outliers = np.mean((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1)))
+        keys = ["min", "q1", "median", "q3", "max", "mean", "std", "skew", "outliers"]
+        expected = [low, q1, median, q3, high, x.mean(), x.std(), stats.skew(x), outliers]
+        assert [s[key] for key in keys] == pytest.approx(expected, rel=1e-10)
+        assert sum(s["histogram"]) == len(x)
+        assert np.abs(np.cumsum(s["histogram"] - np.histogram(x, 48)[0])).max() <= 0.05 * len(x)
+
+    cli("fit", name, "-m", "auto")
+    chosen = {
+        n: c["method"] for c in read_json("train.scaler.json")["chains"] for n in c["columns"]
+    }
+    assert chosen == {column["name"]: column["suggestion"]["method"] for column in scaled}
+    assert set(chosen.values()) == {"standard", "robust", "yeojohnson"}
+
+
+def test_what_would_stop_fit_is_shown_rather_than_raised(cli):
+    data = table("t.csv", x=[*range(20), "12k"], y=[*range(20), "inf"], z=[None] * 21)
+    x, y, z = json.loads(cli("inspect", data, "--json").out)["columns"]
+    assert (x["type"], z["type"], z["missing"]) == ("mixed", "empty", 21)
+    assert '"12k"' in x["left_alone_because"] and "infinite" in y["left_alone_because"]
+
+
+def test_before_and_after_by_group(cli, samples):
+    cli("fit", "train.csv", "-m", "minmax", "--by", "region", "-c", "income")
+    scaled = cli("transform", "test.csv", "-p", "train.scaler.json").numbers("income")
+    (column,) = json.loads(cli("inspect", "test.csv", "-p", "train.scaler.json", "--json").out)[
+        "columns"
+    ]
+    assert column["after"]["median"] == pytest.approx(np.nanmedian(scaled))
+    assert (column["below_range"], column["above_range"]) == (
+        (scaled < 0).sum(),
+        (scaled > 1).sum(),
+    )
+
+
+def test_500_columns_fit_in_80(cli):
+    rng = np.random.default_rng(0)
+    names = [f"a_rather_long_sensor_name_{i}" for i in range(500)]
+    pd.DataFrame(rng.normal(-1e-7, 1e-9, (20, 500)), columns=names).to_csv("t.csv", index=False)
+    text = cli("inspect", "t.csv").out
+    assert max(map(len, text.splitlines())) <= 80
+    assert "…" not in text
+
+
+def test_control_characters_are_spelt_out(cli):
+    text = cli("inspect", table("t.csv", **{"a\x1b[2J": [2, 5]})).out
+    assert "a\\x1b[2J" in text and "\x1b" not in text
+
+
+@pytest.mark.parametrize("subject", ["t.csv", "t.scaler.json", "t.csv -p t.scaler.json"])
+def test_names_appear_as_written_in_plots(cli, small, subject):
+    cli("inspect", *subject.split(), "--plot", "plot.svg")
+    picture = Path("plot.svg").read_text()
+    assert ">weight[kg]<" in picture and ">$x_$<" in picture
+    assert ("after sqrt+maxabs" in picture) == (subject != "t.csv")
+
+
+@pytest.mark.parametrize(("name", "magic"), [("p.PNG", b"\x89PNG"), ("p.pdf", b"%PDF")])
+def test_plot_formats(cli, name, magic):
+    cli("inspect", table("t.csv", x=[2, 5], constant=[7, 7]), "--plot", name)
+    assert Path(name).read_bytes().startswith(magic)
+
+
+def test_plot_needs_a_known_format_and_its_extra(cli, monkeypatch):
+    assert ".png, .svg or .pdf" in cli("inspect", "t.csv", "--plot", "p.txt", code=2).err
+    monkeypatch.setitem(extras._MODULES, "plot", "no_such_module")
+    assert "pip install '.[plot]'" in cli("inspect", "t.csv", "--plot", "p.png", code=1).err
