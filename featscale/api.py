@@ -143,9 +143,16 @@ def fit(
     The arguments are the options of `featscale fit`. `csv` takes its reading overrides:
     delimiter, decimal, thousands, encoding, header, no_header and skip_footer.
     """
-    label = None if target is None else str(target)
-    lists = [_texts(value) for value in (columns, exclude, scale, where, by)]
-    recipe = Recipe(method, lists[0], lists[1], label, lists[2], lists[3], lists[4], force)
+    recipe = Recipe(
+        method=method,
+        columns=_texts(columns),
+        exclude=_texts(exclude),
+        target=None if target is None else str(target),
+        scale=_texts(scale),
+        where=_texts(where),
+        by=_texts(by),
+        force=force,
+    )
     parse_choices(recipe)
     reading = Reading(na=_texts(na), **csv)
     is_path = isinstance(data, str | os.PathLike)

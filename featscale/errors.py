@@ -19,6 +19,10 @@ class UsageError(FeatscaleError):
     """Options that cannot work, whatever the cells hold."""
 
 
+class NothingToScaleError(FeatscaleError):
+    """No column was named, and automatic selection left all of them alone."""
+
+
 class CellError(Exception):
     """A value that cannot be used, by its index in a columns × rows array.
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from featscale import api
-from featscale.errors import FeatscaleError, UsageError
+from featscale.errors import NothingToScaleError, UsageError
 from featscale.extras import require
 from featscale.options import OutOfRange, Policy, Unseen
 
@@ -91,9 +91,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
                 by=self._names(self.by),
                 na=self.na,
             )
-        except FeatscaleError as error:
-            if not error.message.endswith("has nothing to scale"):
-                raise
+        except NothingToScaleError:
             self.scaler_ = None
         return self
 

@@ -68,3 +68,21 @@ def table(name, **columns):
 
 def read_json(name):
     return json.loads(Path(name).read_bytes())
+
+
+def _spellings():
+    from featscale.steps.table import METHODS
+
+    more = {
+        "standard": ["standard", "standard:sample"],
+        "minmax": ["minmax", "minmax:-1:3"],
+        "bounds": ["bounds:0:200"],
+        "robust": ["robust", "robust:10:90"],
+        "quantile": ["quantile", "quantile:normal"],
+        "fill": ["fill:mean", "fill:median", "fill:2.5"],
+    }
+    return [spelling for name in METHODS for spelling in more.get(name, [name])]
+
+
+# Every step of the method table, in each of its forms.
+METHODS = _spellings()

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featscale.engine import guards
+from featscale.engine.candidates import select, survey_candidates
 from featscale.engine.chains import Remarks, check_finite, complete, fit_chain, too_large
 from featscale.engine.choose import Judge
 from featscale.engine.driver import Rows, View, on
-from featscale.engine.plan import Choice, Plan, make_plan
-from featscale.engine.reader import Cache, Reader
+from featscale.engine.plan import Choice, make_plan
+from featscale.engine.reader import Cache
 from featscale.engine.run import Run
-from featscale.engine.summary import Summary, by_reason
-from featscale.engine.survey import Survey, survey
-from featscale.errors import FeatscaleError, UsageError, listing, quote
+from featscale.engine.summary import Summary
+from featscale.errors import FeatscaleError
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model, Origin
 from featscale.model.profile import Profile
@@ -41,23 +41,17 @@ class Fitted:
     cache: Cache | None
 
 
-def make_cache(run: Run, source: Source, columns: tuple[str, ...]) -> Cache | None:
-    if run.cluster:
-        return None
-    return Cache(columns, None if run.is_small(source) else run.scratch.path())
-
-
 def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool = False) -> Fitted:
     """`reuse` says that the source is about to be transformed too."""
     plan = make_plan(recipe, source)
     if not plan.where:
         guards.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
-    found = _survey(run, source, plan, reuse)
+    found = survey_candidates(run, source, plan, reuse)
     used = [source.files[number] for number in sorted({span.file for span, _ in found.blocks})]
     held_out = guards.check_pooling(source, used, recipe.force)
 
     judge = Judge(source, found)
-    choices, left = _choose(source, plan, judge)
+    choices, left = select(source, plan, judge)
     surveyed = {name: i for i, name in enumerate(found.reader.columns)}
     picked = [surveyed[name] for name in choices]
     reader = replace(found.reader, columns=tuple(choices))
@@ -92,60 +86,6 @@ def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool 
         summary.remarks.append(f"{source.location.name} is named like held-out data; is it?")
     model = Model(origin, plan.target, chains, profile, grouping)
     return Fitted(model, summary, held_out and not recipe.force, reader.cache)
-
-
-def _survey(run: Run, source: Source, plan: Plan, reuse: bool) -> Survey:
-    candidates = {*plan.named, *plan.automatic}
-    columns = tuple(name for name in source.names.names if name in candidates)
-    if not columns:
-        raise _nothing_to_scale(source, plan.left)
-    worth_keeping = plan.where or (source.is_text and (reuse or plan.rereads))
-    cache = make_cache(run, source, columns) if worth_keeping else None
-    reader = Reader(columns, plan.by, plan.where, cache=cache)
-    found = survey(run, source, reader)
-    judge = Judge(source, found)
-    spelt = [name for name in plan.named if found.facts.text[columns.index(name)]]
-    if booleans := frozenset(filter(judge.is_boolean, spelt)):
-        found = survey(run, source, replace(reader, booleans=booleans))
-
-    for column, barred in plan.where.barred.items() if plan.where else ():
-        # A misspelt `split!=test` would otherwise fit on the test rows too.
-        for value in sorted(barred - found.seen.get(column, barred)):
-            raise UsageError(
-                f"--where leaves out nothing: no row has {quote(value)} in column {quote(column)}",
-                f"It has {listing(sorted(found.seen[column]))}.",
-            )
-    if not found.rows:
-        hints = (f"{quote(n)} has {listing(sorted(v))}." for n, v in found.seen.items() if v)
-        which = " that --where selects" if plan.where else " to fit on"
-        raise FeatscaleError(f"{source.location.name} has no rows{which}", "\n".join(hints))
-    return found
-
-
-def _choose(source: Source, plan: Plan, judge: Judge) -> tuple[dict[str, Choice], dict[str, str]]:
-    choices, left = {}, {}
-    for name in source.names.names:
-        choice = plan.named.get(name, plan.default)
-        if name in plan.left or choice is None:
-            left[name] = plan.left[name]
-            continue
-        verdict = judge.named(name) if name in plan.named else judge.automatic(name)
-        if verdict.error:
-            raise verdict.error
-        if verdict.reason:
-            left[name] = verdict.reason
-        else:
-            choices[name] = choice
-    if not choices:
-        raise _nothing_to_scale(source, left)
-    return choices, left
-
-
-def _nothing_to_scale(source: Source, left: dict[str, str]) -> FeatscaleError:
-    return FeatscaleError(
-        f"{source.location.name} has nothing to scale",
-        "\n".join([*by_reason(left), "-c scales a column that would be left alone."]),
-    )
 
 
 def _check_size(size: int, limit: int, what: str) -> None:

@@ -67,7 +67,7 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     text: dict[int, Mask] = {}
     for column, value in enumerate(values):
         # Plain numbers skip the reader of text, which would take a hundred times as long.
-        if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1e308):
+        if isinstance(value, float) or (type(value) is int and abs(value) < 1e308):
             x[column] = value
         elif value is not None:
             cell = pa.array([cell_text(value)], pa.string())

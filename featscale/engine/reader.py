@@ -57,12 +57,12 @@ class Cache:
 
     def load(self, span: Span, names: Sequence[str]) -> Parsed | None:
         wanted = np.array([self._index[name] for name in names], np.intp)
-        parsed: Parsed
         if self.folder is None:
             parsed, clean = self._memory[span]
             return replace(parsed, x=parsed.x[wanted]) if clean[wanted].all() else None
         with suppress(OSError), open(self._path(span), "rb") as stream:
-            parsed, clean = pickle.load(stream)
+            header: tuple[Parsed, Mask] = pickle.load(stream)
+            parsed, clean = header
             if clean[wanted].all():
                 x, base = np.empty((len(wanted), parsed.x.shape[1])), stream.tell()
                 stored = (np.cumsum(clean) - 1)[wanted]

@@ -199,6 +199,9 @@ def _load_step(call: Call, entry: dict[str, Any], columns: list[str], groups: in
         else:
             values[field.name] = _load_values(value, key, columns, groups)
         _require(key not in call.kind.divisors or (values[key] > 0).all(), f"{key} is not positive")
+    given = [value for value in values.values() if isinstance(value, float)]
+    _require(not given or given[0] < given[1], f"the limits of {call.name} are out of order")
+    _require(not given or np.isfinite(given[1] - given[0]), f"{call.name} is too wide")
     return call.kind(**values)
 
 

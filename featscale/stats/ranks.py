@@ -60,6 +60,8 @@ class _Buckets:
             tally.low[buckets] = np.minimum(tally.low[buckets], block.low)
             tally.high[buckets] = np.maximum(tally.high[buckets], block.high)
             tally.kept += [kept for kept in block.kept if len(kept)]
+            if len(tally.kept) > 256:  # Or the pieces' headers would grow with the blocks.
+                tally.kept[1:] = [np.concatenate(tally.kept[1:])]
         return total
 
 
@@ -123,8 +125,10 @@ class _Search:
     def narrow(self, tally: _Tally, collect: Mask) -> None:
         ends = np.cumsum(tally.count)
         bucket = np.searchsorted(ends, self.ranks, "right")
-        low = np.maximum(tally.low[bucket], value_of(self.low))
-        high = np.minimum(tally.high[bucket], value_of(self.high))
+        # A rank that is already known lies in a gap between the edges, which may span groups.
+        known = self.low == self.high
+        low = np.where(known, value_of(self.low), tally.low[bucket])
+        high = np.where(known, value_of(self.high), tally.high[bucket])
         found = collect[bucket]
         if found.any():
             kept = np.concatenate(tally.kept)
@@ -164,7 +168,8 @@ def _plan(
             return {c: (e, np.zeros(len(e) + 1, np.bool_)) for c, e in edges.items()}
     if values <= MOST_VALUES:
         return {column: search.collect() for column, search in searches.items()}
-    ways = min(max(MOST_BUCKETS // intervals, 4), max(16 * values // MOST_VALUES, 16))
+    # Enough buckets that the next pass can collect, even where the values crowd together.
+    ways = max(min(MOST_BUCKETS // intervals, 64 * values // MOST_VALUES), 4)
     return {column: search.split(ways, passes % 2 == 1) for column, search in searches.items()}
 
 

@@ -23,7 +23,8 @@ class Logistic(Standard):
     def apply(self, x: Floats) -> Floats:
         # Past 700 the result is 0 or 1 to within 1e-304, and exp would overflow.
         z: Floats = np.clip(super().apply(x), -700, 700)
-        return 1 / (1 + np.exp(-z))
+        y: Floats = 1 / (1 + np.exp(-z))
+        return y
 
     def invert(self, y: Floats) -> Floats:
         return super().invert(np.log(y / (1 - y)))

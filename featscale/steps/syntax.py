@@ -71,6 +71,8 @@ def _arguments(method: Method, given: list[str], text: str) -> tuple[float | str
                 f"{slots[0]} must be below {slots[1]} in {quote(text)}",
                 swapped if low > high else wrong.hint,
             )
+        case [float(low), float(high)] if math.isinf(high - low):
+            raise UsageError(f"{slots[0]} and {slots[1]} are too far apart in {quote(text)}")
         case [float(low), float(high)] if slots[0] == "QLO" and (low < 0 or high > 100):
             raise UsageError(f"percentiles run from 0 to 100 in {quote(text)}", wrong.hint)
     return tuple(args)

@@ -71,23 +71,21 @@ def _reason(dtype: Any) -> str | None:
         return "categorical"
     if dtype.kind == "b":
         return "boolean"
-    return (
-        None
-        if dtype.kind in "iufOU" and "[" not in dtype.name.replace("[pyarrow]", "")
-        else "not numbers"
-    )
+    # Periods, intervals and nested Arrow types are of kind O too, like strings and objects.
+    holds_text = dtype.kind in "OU" and (dtype.type in (str, np.object_) or "decimal" in dtype.name)
+    return None if dtype.kind in "iuf" or holds_text else "not numbers"
 
 
 def _to_arrow(values: Any) -> Any:
-    kind = getattr(values.dtype, "numpy_dtype", None)
-    if type(values).__name__ == "NumpyExtensionArray" and kind is not None:
-        values = np.asarray(values)
-        if kind.kind == "O":
-            import pandas as pd
+    import pandas as pd
 
+    if type(values) in (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray):
+        values = np.asarray(values)
+        if values.dtype.kind not in "iufb":
             cells = np.where(pd.isna(values), None, values)
             return pa.array(map(cell_text, cells), pa.large_string())
-    elif values.dtype.name.startswith("Sparse"):
-        values = np.asarray(values)
+        # Arrow has no long doubles and no foreign byte order.
+        native = np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("=")
+        values = values.astype(native, copy=False)
     array = pa.array(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

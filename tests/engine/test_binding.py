@@ -1,0 +1,114 @@
+"""How a sidecar meets another file: names, the target, ranges and `inverse`."""
+
+import pytest
+from numpy.testing import assert_allclose
+from support import table, write
+
+
+@pytest.fixture
+def apply(cli):
+    data = table("t.csv", a=[0, 10], b=[0, 100], price=[1, 100], note=["x", "y"])
+    cli("fit", data, "-m", "minmax", "-t", "price", "-s", "price=sqrt")
+
+    def run(command, *options, code=0, **columns):
+        return cli(command, table("new.csv", **columns), "-p", "t.scaler.json", *options, code=code)
+
+    return run
+
+
+def test_columns_are_matched_by_name_and_the_target_may_be_absent(apply):
+    result = apply("transform", **{"extra": ["007"], " B": [50], "a": [1]})
+    assert result.out == "extra, B,a\n007,0.5,0.1\n"
+
+
+def test_absent_feature_is_an_error(apply):
+    error = apply("transform", a=[1], bb=[2], code=1).err
+    assert "needs: b" in error and 'Did you mean "bb"?' in error
+
+
+def test_a_loose_match_may_not_take_another_training_column(cli):
+    cli("fit", table("t.csv", x=[2, 4], X=[5, 9]))
+    cli("transform", table("new.csv", X=[5]), "-p", "t.scaler.json", code=1)
+
+
+def test_out_of_range_never_acts_on_the_target(apply):
+    for policy in ("clip", "drop", "error"):
+        result = apply("transform", "--out-of-range", policy, a=[5], b=[50], price=[400])
+        assert result.cells("price") == ["20.0"]
+
+
+def test_out_of_range_error_names_the_cell(apply):
+    error = apply("transform", "--out-of-range", "error", a=[5, 5], b=[50, 101], code=1).err
+    assert 'line 3, column "b": "101" is outside the training range' in error
+
+
+def test_drop_reports_its_count_even_when_quiet(apply):
+    result = apply("transform", "-q", "--out-of-range", "drop", a=[5, 11, None], b=[50, 5, 5])
+    assert result.cells("b") == ["0.5", "0.05"]
+    assert result.err == "dropped 1 row outside the training range: a\n"
+    assert apply("transform", "-q", a=[11], b=[5]).err == ""
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"), [("bounds:0:100", [0, 0.81, 1]), ("sqrt+bounds:0:10", [0, 0.9, 1])]
+)
+def test_bounds_set_the_range(cli, method, expected):
+    cli("fit", table("t.csv", x=[40, 60]), "-m", method)
+    data = table("new.csv", x=[-5, 81, 900])
+    result = cli("transform", data, "-p", "t.scaler.json", "--out-of-range", "clip")
+    assert_allclose(result.numbers("x"), expected)
+
+
+def test_inverse_acts_on_the_fitted_columns_that_are_there(apply):
+    assert apply("inverse", price=[3], b=[0.5], z=[0.5]).out == "price,b,z\n9.0,50.0,0.5\n"
+
+
+def test_inverse_of_named_and_mapped_columns_alone(apply):
+    assert apply("inverse", "-c", "b", a=[0.5], b=[0.5]).out == "a,b\n0.5,50.0\n"
+    result = apply(
+        "inverse", "--map", "low=price", "--map", "high=price", a=[0.5], low=[2], high=[3]
+    )
+    assert result.out == "a,low,high\n0.5,4.0,9.0\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        (["-c", "note"], 2, '"note" was never scaled'),
+        (["--map", "p=note"], 2, '"note" was never scaled'),
+        (["--map", "p"], 2, "FILE_COLUMN=FITTED_COLUMN"),
+        (["--map", "q=price"], 2, 'no column "q"'),
+        (["-c", "a"], 1, "needs: a"),
+        ([], 1, "--map"),
+    ],
+)
+def test_inverse_refuses_what_it_cannot_place(apply, options, code, words):
+    assert words in apply("inverse", *options, p=[1], note=["x"], code=code).err
+
+
+def test_inverse_passes_over_lossy_steps_and_refuses_row_norms(cli):
+    data = table("t.csv", a=[0, 10, None], b=[3, 4, 5], c=[4, 3, 2])
+    cli("fit-transform", data, "-s", "a=fill:4+minmax", "-s", "b,c=l2", "-o", "s.csv")
+    assert "l2 has no inverse" in cli("inverse", "s.csv", "-p", "t.scaler.json", code=2).err
+    assert list(cli("inverse", "s.csv", "-p", "t.scaler.json", "-c", "a").numbers("a")) == [
+        0,
+        10,
+        4,
+    ]
+
+
+def test_headerless_sidecar_goes_by_position(cli):
+    cli("fit", write("t.csv", "0,x,0\n10,y,100\n"), "--no-header", "-m", "minmax")
+
+    def apply(text, *options, code=0):
+        return cli("transform", write("new.csv", text), "-p", "t.scaler.json", *options, code=code)
+
+    assert apply("5,z,10\n").out == "0.5,z,0.1\n"
+    assert apply("p,q,r\n5,z,10\n", "--header", 1).out == "p,q,r\n0.5,z,0.1\n"
+    assert "4 fields" in apply("1,5,z,10\n", code=1).err
+
+
+def test_na_tokens_are_remembered(cli):
+    cli("fit", table("t.csv", x=[0, -999, 10]), "--na=-999", "-m", "minmax")
+    result = cli("transform", table("new.csv", x=[-999, 5], y=[-999, 1]), "-p", "t.scaler.json")
+    assert result.out == "x,y\n,-999\n0.5,1\n"

@@ -1,0 +1,171 @@
+import pickle
+from decimal import Decimal
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose
+from support import read_json, write
+
+import featscale
+from featscale import FeatscaleError
+
+
+@pytest.fixture
+def scaler():
+    return featscale.fit(pd.DataFrame({"age": [20, 60], "income": [0.0, 8.0]}), method="minmax")
+
+
+def test_path_and_command_give_the_same_sidecar(cli, samples):
+    cli(
+        "fit",
+        "train.csv",
+        "-m",
+        "robust",
+        "-t",
+        "price",
+        "-s",
+        "price=log",
+        "--where",
+        "region!=east",
+    )
+    featscale.fit(
+        Path("train.csv"),
+        method="robust",
+        target="price",
+        scale={"price": "log"},
+        where="region!=east",
+    ).save("api.json")
+    assert Path("api.json").read_bytes() == Path("train.scaler.json").read_bytes()
+
+
+def test_csv_parquet_and_frame_agree(samples):
+    test = pd.read_parquet("test.parquet")
+    sources = ("train.csv", "train.parquet", pd.read_csv("train.csv", dtype=str))
+    first, *others = (featscale.fit(source).transform(test) for source in sources)
+    for other in others:
+        pd.testing.assert_frame_equal(other, first, rtol=1e-12)
+
+
+def test_transform_makes_a_new_frame_with_the_same_index(scaler):
+    frame = pd.DataFrame(
+        {"when": pd.to_datetime(["2024-01-05"] * 2), "income": [2.0, None], "age": [30, 40]},
+        index=pd.Index(["r", "r"], name="key"),
+    )
+    before = frame.copy()
+    result = scaler.transform(frame)
+    pd.testing.assert_frame_equal(result, frame.assign(income=[0.25, None], age=[0.25, 0.5]))
+    result.iloc[0, 0], result.iloc[0, 1] = pd.NaT, 9
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.array([30, None], "Int64"),
+        pd.array([30, None], "Float32"),
+        pd.array([30, None], pd.ArrowDtype(pa.int16())),
+        pd.array([" 30 ", "N/A"], "str"),
+        np.array([Decimal(30), None], object),
+        np.array([30, "?"], object),
+        np.array([30.0, pd.NA], object),
+        pd.Categorical([30, None]),
+        pd.arrays.SparseArray([30, np.nan]),
+        np.array([30, np.nan], ">f8"),
+        np.array([30, np.nan], np.longdouble),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_any_column_type_that_holds_numbers(scaler, column):
+    assert_allclose(
+        scaler.transform(pd.DataFrame({"age": column, "income": 0}))["age"], [0.25, np.nan]
+    )
+
+
+def test_selection_in_a_frame():
+    frame = pd.DataFrame(
+        {
+            0: [2.0, 5.0],
+            "text": ["2", "5"],
+            "zip": ["02134", "10001"],
+            "flag": [True, False],
+            "kind": pd.Categorical([2, 5]),
+            "span": pd.to_timedelta([2, 5], "D"),
+            "period": pd.period_range("2024", periods=2, freq="D"),
+            "lists": [[2], [5]],
+            "complex": [2j, 5j],
+        }
+    )
+    scaler = featscale.fit(frame)
+    assert scaler.methods == {"0": "standard", "text": "standard"}
+    assert scaler.transform(frame)[0].tolist() == [-1, 1]
+
+
+def test_one_row(scaler):
+    row = {"income": None, "name": "NA", "age": " 30"}
+    assert scaler.transform(row) == {"income": None, "name": "NA", "age": 0.25}
+    assert scaler.transform({"age": np.int8(80), "income": "n/a"}, out_of_range="clip")["age"] == 1
+    assert scaler.inverse({"guess": 0.5}, map={"guess": "age"}) == {"guess": 40}
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ({"age": "12k", "income": 1}, 'column "age": "12k" is not a number'),
+        ({"age": 1, "income": float("inf")}, "not a finite number"),
+        ({"age": 10**400, "income": 1}, "not a finite number"),
+        ({"age": True, "income": 1}, '"True" is not a number'),
+        ({"age": 1}, "needs: income"),
+    ],
+)
+def test_bad_rows_raise(scaler, row, words):
+    for data in (row, pd.DataFrame([row], dtype=object)):
+        with pytest.raises(FeatscaleError, match=words):
+            scaler.transform(data)
+
+
+def test_drop_keeps_the_labels_of_the_other_rows(scaler, blocks):
+    blocks(24)
+    frame = pd.DataFrame({"age": [20, 99] * 10, "income": 4.0}, index=range(100, 120))
+    result = scaler.transform(frame, out_of_range="drop")
+    assert result.to_dict("index") == {i: {"age": 0, "income": 0.5} for i in range(100, 120, 2)}
+
+
+def test_empty_frame(scaler):
+    assert scaler.transform(pd.DataFrame({"age": [], "income": []})).shape == (0, 2)
+    with pytest.raises(FeatscaleError, match="no rows"):
+        featscale.fit(pd.DataFrame({"age": []}))
+
+
+def test_errors_are_featscale_errors(scaler):
+    write("notes.json", "{}")
+    for call in (
+        lambda: featscale.fit("absent.csv"),
+        lambda: featscale.fit([1, 2]),
+        lambda: featscale.load("notes.json"),
+        lambda: scaler.save("notes.json"),
+        lambda: scaler.save("absent/scaler.json"),
+        lambda: scaler.transform({"age": 1, "income": 1}, out_of_range="wrap"),
+    ):
+        with pytest.raises(FeatscaleError):
+            call()
+    assert read_json("notes.json") == {}
+
+
+def test_save_keeps_the_leak_guard(samples):
+    featscale.fit("train.csv").save("s.json")
+    with pytest.raises(FeatscaleError, match="held out"):
+        featscale.fit("test.csv").save("s.json")
+    featscale.fit("test.csv", force=True).save("s.json")
+    assert read_json("s.json")["source"]["path"] == "test.csv"
+
+
+def test_scaler_can_be_pickled(scaler):
+    assert pickle.loads(pickle.dumps(scaler)).transform({"age": 30, "income": 8})["age"] == 0.25
+
+
+def test_package_is_typed():
+    assert files("featscale").joinpath("py.typed").is_file()
