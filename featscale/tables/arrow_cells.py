@@ -13,6 +13,7 @@ from featscale.stats.need import Mask
 from featscale.tables.arrays import to_floats
 from featscale.tables.blocks import Cells, Numbers
 from featscale.tables.numbers import Notation, read_numbers
+from featscale.tables.splice import content
 
 _NARROW = {pa.float16(): np.float16, pa.float32(): np.float32}
 
@@ -26,12 +27,18 @@ def is_text(kind: Any) -> bool:
 
 
 def as_text(column: Any) -> Any:
-    """A column of any type as strings, with nested values as JSON."""
+    """A column as strings, with nested values as JSON. It raises if they have no text."""
     kind = column.type
     if types.is_dictionary(kind):
         return as_text(column.dictionary).take(column.indices)
     if not (types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
-        return column.cast(pa.large_string())
+        text = column.cast(pa.large_string())
+        # Arrow puts a remark in place of a far date, and takes packed numbers for characters.
+        if types.is_temporal(kind) or types.is_fixed_size_binary(kind):
+            raw = content(text.drop_null()).to_pybytes()
+            if b"\0" in raw or b"out of range" in raw:
+                raise ValueError(kind)
+        return text
     import orjson
 
     def plain(value: Any) -> str:

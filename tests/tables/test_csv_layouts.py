@@ -18,6 +18,8 @@ FOUND = {
     "pipe": ("a|x\nu|2\nv|6\n", "a|x\nu|0.0\nv|1.0\n"),
     "spaces": ('a  x\n"u v"   2\n w ?\nz 6 \n', 'a  x\n"u v"   0.0\n w NaN\nz 1.0\n'),
     "space in a lone name": ("unit price\n2\n6\n", "unit price\n0.0\n1.0\n"),
+    "spaces beside commas": ("a b,x\n1 234,2\n2 345,6\n", "a b,x\n1 234,0.0\n2 345,1.0\n"),
+    "separators in one column": ("x\n2\r,\n6\n", "x\n0.0\rNaN\n1.0\n"),
     "padded": ('x, a\n2, "u, v"\n6, w\n', 'x, a\n0.0, "u, v"\n1.0, w\n'),
     "crlf": ("a,x\r\nu,2\r\nv,6\r\n", "a,x\r\nu,0.0\r\nv,1.0\r\n"),
     "cr": ("a,x\ru,2\r\rv,6\r", "a,x\ru,0.0\rv,1.0\r"),
@@ -179,9 +181,10 @@ def test_a_doubtful_point_is_refused_far_down_the_file(scale):
     assert "--thousands ." in scale(text, code=1).err
 
 
-def test_a_totals_row_alone_in_its_block(scale, blocks):
-    blocks(4)
-    assert "line 7: this looks like a totals" in scale(SUMS + "Total,20\n", "-j", 1, code=1).err
+@pytest.mark.parametrize("size", [4, 9])
+def test_a_totals_row_alone_in_its_block(scale, blocks, size):
+    blocks(size)
+    assert "line 7: this looks like a totals" in scale(SUMS + "Total,20\r\n", "-j1", code=1).err
 
 
 def test_the_footer_of_a_wide_file_is_dropped_whole(scale, blocks):

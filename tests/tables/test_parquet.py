@@ -5,6 +5,7 @@ import uuid
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -128,6 +129,40 @@ def test_nested_values_become_json_in_csv(cli):
 def test_what_has_no_text_is_refused_in_csv_by_name(cli, column):
     pq.write_table(pa.table({"x": [2, 6], "odd": column}), "in.parquet")
     assert 'column "odd"' in cli(*SCALE, "-o", "out.csv", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("columns", "output"),
+    [
+        ("interval 3 day odd", "out.parquet"),
+        ("interval 3 day odd", "out.csv"),
+        ("timestamp 'infinity' odd", "out.csv"),
+        ("timetz '10:00:00+00' utc, time '11:00:00' odd", "out.parquet"),
+        ("1::variant odd", "out.parquet"),
+    ],
+)
+def test_what_would_change_is_refused_by_name(cli, columns, output):
+    duckdb.sql(f"copy (select range + 2 x, {columns} from range(2)) to 'in.parquet'")
+    assert 'column "odd"' in cli(*SCALE, "-o", output, code=1).err
+
+
+def test_a_dotted_name_beside_a_struct_with_that_path(cli):
+    table = pa.table({"a.b": [2, 6], "a": [{"b": 1}, {"b": 2}], "c": ["u", "v"]})
+    assert scaled(cli, table).read().equals(table.set_column(0, "a.b", [[0.0, 1.0]]))
+
+
+def test_rows_of_string_views_can_be_dropped(cli):
+    scaled(cli, pa.table({"x": [2, 6]}))
+    words = pa.array(list("abcd"), pa.string_view())
+    pq.write_table(pa.table({"x": [2, 9, 3, 6], "a": words}), "new.parquet")
+    cli("transform", "new.parquet", "-pin.scaler.json", "--out-of-range=drop", "-oout.parquet")
+    assert pq.read_table("out.parquet").to_pydict() == {"x": [0, 0.25, 1], "a": list("acd")}
+
+
+def test_a_damaged_pandas_record_is_passed_on(cli):
+    record = b'{"columns": [3], "index_columns": 4}'
+    out = scaled(cli, pa.table({"x": [2, 6]}, metadata={"pandas": record}))
+    assert out.metadata.metadata[b"pandas"] == record
 
 
 def test_numbers_stored_as_text_are_read_when_named(cli):

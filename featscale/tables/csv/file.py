@@ -82,7 +82,7 @@ class CsvFile(File):
         start, size = self.body, block_bytes()
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
         footer_rows = self.footer + 1 if self.footer else 0
-        tail = max(size >> 6, footer_rows * max(4096, 32 * len(self.names)))
+        tail = max(size >> 6, 1, footer_rows * max(4096, 32 * len(self.names)))
         chunks = self._text(self.body)
         name = self.location.name
         for data, line, last in cut(chunks, self.dialect, size, tail, name, self.body_line):

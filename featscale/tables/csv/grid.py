@@ -76,7 +76,7 @@ class Grid:
         if short:
             # A row of separators alone is a row of missing values, however many it has.
             kept = zip([0, *ends[short]], [*starts[short], len(data)], strict=True)
-            empty = dialect.delimiter.encode() * (width - 1)
+            empty = dialect.delimiter.encode() * (width - 1) or b'""'
             return cls.scan(empty.join(data[a:b] for a, b in kept), dialect, width, footer)
 
         if not wanted.all():

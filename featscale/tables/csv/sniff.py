@@ -89,8 +89,11 @@ def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
         if width > 1 and not in_numbers:
             numbers = sum(is_number(cell) for row in fitting[-3:] for cell in row.cells[:50])
             scores[mark] = len(fitting), numbers
-    # Spaces are everywhere in text. They count only if they uncover more numbers.
-    if scores.get(" ", (0, 0))[1] <= max((s[1] for m, s in scores.items() if m != " "), default=0):
+    # Spaces are everywhere in text. They count only if they uncover more numbers, and no other
+    # separator both fits as many rows and has numbers between it.
+    fits, numbers = scores.get(" ", (0, 0))
+    rivals = [score for mark, score in scores.items() if mark != " "]
+    if not numbers or any(n >= numbers or (n and f >= fits) for f, n in rivals):
         scores.pop(" ", None)
     if scores:
         return max(scores, key=scores.__getitem__)

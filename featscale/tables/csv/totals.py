@@ -11,7 +11,7 @@ from featscale.tables.csv.cells import CsvCells
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
-    r"(totals?|sum|average|summe|gesamt|totaal|totale|итого|合计|合計)(?!\w)\W*",
+    r"(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合计|合計)(?!\w)\W*",
     re.IGNORECASE,
 )
 # How far from the left a label, and from the bottom its row, is looked for.

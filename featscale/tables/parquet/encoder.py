@@ -1,6 +1,7 @@
 """Writing Parquet, one row group for each block."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
@@ -12,15 +13,17 @@ from numpy.typing import NDArray
 
 from featscale.errors import FeatscaleError, quote
 from featscale.options import Writing
-from featscale.stats.need import Mask
+from featscale.stats.need import Ints, Mask
 from featscale.tables.arrays import from_numbers
 from featscale.tables.arrow_cells import ArrowCells, is_numeric
 from featscale.tables.blocks import Cells, File
 from featscale.tables.csv.column_types import convert
+from featscale.tables.csv.grid import adjacent_runs
 from featscale.tables.encoder import Encoder
 from featscale.tables.parquet.file import ParquetFile, open_parquet, pandas_metadata
 
 _SPARK = b"org.apache.spark.sql.parquet.row.metadata"
+_VARIANT = re.compile(r"group field_id=\S+ (.*) \(Variant")
 
 
 class ParquetEncoder(Encoder):
@@ -81,24 +84,31 @@ class ParquetEncoder(Encoder):
         stored = self.schema.metadata or {}
         extra = {k: v for k, v in (metadata.metadata or {}).items() if k not in stored}
         self.footer = {key: value for key, value in extra.items() if key != b"ARROW:schema"}
-        self._refuse_changed_types(others, numeric, file.location.name)
+        self._refuse_changed_types(parquet.schema, leaves, file.location.name)
 
-    def _refuse_changed_types(self, before: list[Any], numeric: set[str], name: str) -> None:
-        kept = set(self.untouched)
-        fields = [f for f in self.schema if f.name in kept and f.name not in numeric]
-        before = [leaf for leaf in before if leaf.path in kept or leaf.path not in self.scaled]
+    def _refuse_changed_types(self, before: Any, leaves: list[Any], name: str) -> None:
+        """Write the schema alone, and see what becomes of the logical types."""
+
+        def refusal(column: str, kind: object) -> FeatscaleError:
+            return FeatscaleError(
+                f"{name}, column {quote(column)}: pyarrow cannot carry over its type, {kind}",
+                "Convert the column with the tool that wrote the file.",
+            )
+
         trial = pa.BufferOutputStream()
-        pq.ParquetWriter(trial, pa.schema(fields), **self.options).close()
+        pq.ParquetWriter(trial, self.schema, **self.options).close()
         after = pq.ParquetFile(trial.getvalue()).schema
-        for position, leaf in enumerate(before):
+        replaced = set(self.names).difference(self.untouched)
+        for position, leaf in enumerate(leaves):
             old, new = leaf.logical_type, after.column(position).logical_type
             # pyarrow has one setting for whether all the times of day in a file are in UTC.
             other_clock = old.type == "TIME" and _in_utc(old) != _in_utc(new)
-            if other_clock or old.type not in ("NONE", "INT", new.type):
-                raise FeatscaleError(
-                    f"{name}, column {quote(leaf.path)}: pyarrow cannot carry over its type, {old}",
-                    "Convert the column with the tool that wrote the file, or write CSV.",
-                )
+            changed = other_clock or old.type not in ("NONE", "INT", new.type)
+            if changed and leaf.path not in replaced:
+                raise refusal(leaf.path, old)
+        # The type of a group shows only in the schema's text.
+        if (variant := _VARIANT.search(str(before))) and not _VARIANT.search(str(after)):
+            raise refusal(variant[1], "Variant")
 
     def encode(self, cells: Cells, y: NDArray[Any], kept: Mask | None) -> Any:
         if isinstance(cells, ArrowCells):
@@ -108,8 +118,8 @@ class ParquetEncoder(Encoder):
                 n: convert(cells.text(n), self.types[n], self.notation) for n in self.untouched
             }
         if kept is not None:
-            rows = from_numbers(np.flatnonzero(kept))
-            columns = {name: column.take(rows) for name, column in columns.items()}
+            rows = np.flatnonzero(kept)
+            columns = {name: _take(column, rows) for name, column in columns.items()}
         for name, values in zip(self.scaled, np.ascontiguousarray(y), strict=True):
             columns[name + self.suffix] = from_numbers(values)
         return [columns[name] for name in self.schema.names]
@@ -138,6 +148,15 @@ class ParquetEncoder(Encoder):
         writer.close()
 
 
+def _take(column: Any, rows: Ints) -> Any:
+    try:
+        return column.take(from_numbers(rows))
+    except pa.ArrowNotImplementedError:  # String and binary views can only be sliced.
+        runs = zip(*adjacent_runs(rows), strict=False)
+        slices = (column.slice(rows[first], stop - first) for first, stop in runs)
+        return pa.concat_arrays([column.slice(0, 0), *slices])
+
+
 def _in_utc(logical_type: Any) -> bool:
     return "isAdjustedToUTC=true" in str(logical_type)
 
@@ -147,7 +166,7 @@ def _retype(
 ) -> dict[bytes, bytes]:
     """pandas and Spark trust their own record of the types over the file's."""
     metadata = dict(metadata)
-    if isinstance(pandas.get("columns"), list):
+    if pandas:
         entries = {entry.get("field_name", entry.get("name")): entry for entry in pandas["columns"]}
         for name in names:
             entry = entries.get(name, {"name": name, "field_name": name})

@@ -170,7 +170,9 @@ def _pandas_reasons(schema: Any) -> dict[str, str]:
 
 
 def pandas_metadata(schema: Any) -> dict[str, Any]:
+    """Empty unless it has a list of columns."""
     try:
-        return dict(json.loads((schema.metadata or {})[b"pandas"]))
+        record = json.loads((schema.metadata or {})[b"pandas"])
+        return {**record, "columns": [{**column} for column in record["columns"]]}
     except (KeyError, ValueError, TypeError):
         return {}
