@@ -3,7 +3,6 @@
 Commands import the engine inside their bodies, so that `--help` loads no NumPy, pandas or pyarrow.
 """
 
-import gc
 import io
 import logging
 import os
@@ -19,6 +18,7 @@ import typer
 from featscale import __version__
 from featscale.cli import check, compare, export, fit, inspect, transform
 from featscale.cli.declare import expand
+from featscale.cli.tuning import tune
 from featscale.errors import FeatscaleError, UsageError
 from featscale.tables.location import without_credentials
 from featscale.tables.staging import STOP_SIGNALS
@@ -122,9 +122,7 @@ def run(args: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # No BLAS routine is used, and starting its threads costs time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # The imports make many objects and no garbage.
+    tune()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # With a stream closed by the shell, `print` would send messages to the other one.

@@ -85,7 +85,8 @@ def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool 
     if held_out:
         summary.remarks.append(f"{source.location.name} is named like held-out data; is it?")
     model = Model(origin, plan.target, chains, profile, grouping)
-    return Fitted(model, summary, held_out and not recipe.force, reader.cache)
+    cache = reader.cache and replace(reader.cache, drain=True)
+    return Fitted(model, summary, held_out and not recipe.force, cache)
 
 
 def _check_size(size: int, limit: int, what: str) -> None:

@@ -31,6 +31,8 @@ class Cache:
     columns: tuple[str, ...]
     # Where they are kept; None means in memory, for small inputs.
     folder: str | None
+    # Set for the last pass, which deletes as it reads, so that the output can take the room.
+    drain: bool = False
     _memory: dict[Span, tuple[Parsed, Mask]] = field(default_factory=dict)
 
     @cached_property
@@ -63,6 +65,8 @@ class Cache:
         with suppress(OSError), open(self._path(span), "rb") as stream:
             header: tuple[Parsed, Mask] = pickle.load(stream)
             parsed, clean = header
+            if self.drain and os.name == "posix":
+                os.remove(stream.name)
             if clean[wanted].all():
                 x, base = np.empty((len(wanted), parsed.x.shape[1])), stream.tell()
                 stored = (np.cumsum(clean) - 1)[wanted]

@@ -3,13 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from itertools import chain
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from itertools import chain, repeat, takewhile
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_END = object()
 _this_thread = threading.local()
 
 
@@ -36,14 +37,27 @@ def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: i
 
 
 def on_threads(task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Generator[R]:
-    """For NumPy and Arrow work, which releases the GIL."""
+    """For NumPy and Arrow work, which releases the GIL.
+
+    One more thread reads the items, so that reading overlaps with the caller's writing.
+    """
+    remaining, reader = iter(items), ThreadPoolExecutor(1)
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(jobs, initializer=lambda: setattr(_this_thread, "stop", abandoned))
+
+    def work(reading: Future[Any]) -> Any:
+        item = reading.result()
+        return _END if item is _END else task(item)
+
+    def start(_: None) -> Callable[[], Any]:
+        return pool.submit(work, reader.submit(next, remaining, _END)).result
+
     try:
-        yield from in_order(lambda item: pool.submit(task, item).result, items, jobs)
+        yield from takewhile(lambda result: result is not _END, in_order(start, repeat(None), jobs))
     finally:
         abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        for executor in (reader, pool):
+            executor.shutdown(cancel_futures=True)
 
 
 def in_turn(task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> Iterator[R]:

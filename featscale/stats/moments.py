@@ -57,11 +57,8 @@ MomentsPart = tuple[Floats, Ints, int]
 
 class MomentsNeed:
     def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
-        table = np.empty((6, len(x), len(groups.ids)))
         with np.errstate(all="ignore"):
-            for slab in slabs(x):
-                table[:, slab] = _summarise(x[slab], groups)
-        return table, groups.ids, groups.count
+            return finish([sums(x[slab], groups) for slab in slabs(x)], groups)
 
     def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
         table, ids, count = part
@@ -72,17 +69,17 @@ class MomentsNeed:
         return total
 
 
-def _summarise(x: Floats, groups: Groups) -> list[Floats]:
+def sums(x: Floats, groups: Groups) -> list[Floats]:
+    """The work on every value. It makes few calls, because threads take turns at each one."""
     low, high = groups.reduce(np.fmin, x), groups.reduce(np.fmax, x)
     exponent = np.frexp(np.fmax(high, -low))[1]
-    exponent[np.abs(exponent) < _SAFE_EXPONENT] = 0
-    if exponent.any():
+    exponent *= np.abs(exponent) > _SAFE_EXPONENT
+    if np.count_nonzero(exponent):
         x = np.ldexp(x, groups.spread(-exponent))
 
     total = groups.reduce(np.add, x)
-    count = np.zeros_like(total) + groups.sizes
-    present = None
-    if np.isnan(total).any():
+    count, present = np.zeros(total.shape) + groups.sizes, None
+    if np.count_nonzero(np.isnan(total)):
         present = ~np.isnan(x)
         x = np.fmax(x, groups.spread(np.ldexp(low, -exponent)))  # Any number: it is masked next.
         count, total = groups.reduce(np.add, present), groups.reduce(np.add, x * present)
@@ -91,15 +88,23 @@ def _summarise(x: Floats, groups: Groups) -> list[Floats]:
     deviation = x - groups.spread(origin)
     if present is not None:
         deviation *= present
-    offset = groups.reduce(np.add, deviation) / count
-    squares = groups.reduce(np.add, np.square(deviation, out=deviation)) / count
-    std = np.sqrt(np.maximum(squares - offset * offset, 0))
+    offsets = groups.reduce(np.add, deviation)
+    squares = groups.reduce(np.add, np.square(deviation, out=deviation))
+    return [count, low, high, origin, offsets, squares, exponent]
 
+
+def finish(pieces: list[list[Floats]], groups: Groups) -> MomentsPart:
+    """Put the `sums` of consecutive columns together."""
+    count, low, high, origin, offsets, squares, exponent = map(
+        np.concatenate, zip(*pieces, strict=True)
+    )
+    offset = offsets / count
+    std = np.sqrt(np.maximum(squares / count - offset * offset, 0))
     # Rounding noise in the mean of a constant column is not spread.
     constant = low == high
     origin = np.where(constant, low, np.ldexp(origin, exponent))
     offset, std = (np.where(constant, 0, np.ldexp(v, exponent)) for v in (offset, std))
-    return [count, low, high, origin, offset, std]
+    return np.stack([count, low, high, origin, offset, std]), groups.ids, groups.count
 
 
 def _combine(a: Floats, b: Floats) -> Floats:

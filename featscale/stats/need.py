@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -33,7 +34,7 @@ class Groups:
         starts = np.flatnonzero(np.diff(sorted_ids, prepend=-1))
         return cls(sorted_ids[starts], starts, len(sorted_ids), count)
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         return np.diff(self.starts, append=self.rows)
 
@@ -43,6 +44,9 @@ class Groups:
         return self.spread(self.ids)
 
     def reduce(self, operation: np.ufunc, x: NDArray[Any]) -> Floats:
+        if len(self.ids) == 1:  # `reduceat` would hold the GIL.
+            total: Floats = operation.reduce(x, axis=-1, dtype=np.float64, keepdims=True)
+            return total
         return operation.reduceat(x, self.starts, axis=-1, dtype=np.float64)
 
     def spread(self, per_group: NDArray[Any]) -> NDArray[Any]:

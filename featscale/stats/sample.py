@@ -26,7 +26,7 @@ class Lottery:
 
     @classmethod
     def for_columns(cls, columns: int) -> "Lottery":
-        return cls(min(16384, max(1000, 2_000_000 // max(columns, 1))))
+        return cls(min(16384, max(500, 2_000_000 // max(columns, 1))))
 
     def draw(self, x: Floats, seed: int) -> tuple[Tickets, Floats]:
         tickets = _scramble(np.arange(x.shape[1], dtype=np.uint64) + _scramble_seed(seed))

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from featscale.stats.need import Fit, Floats, Ints
-from featscale.stats.order import Packed, pack, runs, value_of
 from featscale.stats.ranks import between
 from featscale.stats.training import Training
 from featscale.steps.base import Step
@@ -18,50 +17,46 @@ NORMAL_LIMIT = 5.1993375826
 
 @dataclass(frozen=True)
 class _Ladder:
-    """One column's distinct knots, all groups end to end, each led by a knot at −∞."""
+    """One column's knots, all groups end to end."""
 
-    knots: Packed
-    # The rank of a value equal to the knot.
-    level: Floats
-    # From this knot to the next: the rank it starts at, how far it rises, and over what width.
-    start: Floats
-    rise: Floats
+    knots: Floats
+    # The distance to the next knot, and the rank of a value that equals this one.
     width: Floats
+    level: Floats
+    # Per group, the number of its last knot.
+    last: Floats
 
     @classmethod
     def of(cls, table: Floats) -> Self:
-        group, index = np.nonzero(~np.isnan(table))
-        rank = index / np.maximum(np.bincount(group) - 1, 1)[group]
-        every = pack(table[group, index], group, len(table))
-        first = np.flatnonzero(np.append(True, every[1:] != every[:-1]))
-        last = np.append(first[1:], len(every)) - 1
-        knots, group = every[first], group[first]
-        lowest = index[first] == 0
-        highest = np.append(lowest[1:], True)
+        number = np.arange(table.shape[1])
+        last = np.count_nonzero(~np.isnan(table), axis=1, keepdims=True) - 1
+        width = np.diff(table, axis=1, append=np.nan)
+        first = np.maximum.accumulate(np.where(np.roll(width, 1, axis=1) == 0, 0, number), axis=1)
+        # The search ends on the last of equal knots, so only that one's level is ever read.
+        lowest, highest = first == 0, number == last
+        level = np.select(
+            [lowest & highest, lowest, highest], [0.5, 0, 1], (first + number) / 2 / last
+        )
+        width[highest] = 1
+        return cls(table.ravel(), width.ravel(), level.ravel(), last[:, 0].astype(np.float64))
 
-        level = (rank[first] + rank[last]) / 2
-        level[lowest], level[highest], level[lowest & highest] = 0, 1, 0.5
-        start = np.where(highest, 1, rank[last])
-        rise = np.where(highest, 0, np.roll(rank[first], -1) - start)
-        width = np.where(highest, 1, np.roll(value_of(knots), -1) - value_of(knots))
-
-        at = np.flatnonzero(lowest)
-        floor = pack(np.full(len(at), -np.inf), group[at], len(table))
-        level, start, rise = (np.insert(a, at, 0) for a in (level, start, rise))
-        return cls(np.insert(knots, at, floor), level, start, rise, np.insert(width, at, 1))
-
-    def ranks(self, packed: Packed) -> Floats:
-        # Sorting first is several times faster than a binary search for each value.
-        order = np.flatnonzero(~np.isnan(packed))
-        order = order[packed[order].argsort()] if len(order) < len(packed) else packed.argsort()
-        ordered = packed[order]
-        buckets, bounds = runs(self.knots, ordered)
-        step = np.repeat(buckets - 1, np.diff(bounds))
-        past = value_of(ordered) - value_of(self.knots)[step]
-        climbed = self.start[step] + self.rise[step] * np.fmin(past / self.width[step], 1)
-        result = np.full(len(packed), np.nan)
-        result[order] = np.where(past == 0, self.level[step], climbed)
-        return result
+    def ranks(self, x: Floats, group: Ints) -> Floats:
+        # A binary search for all values at once, each among its own group's knots. Having no
+        # branches, it is faster than `searchsorted` and than sorting first.
+        size = len(self.knots) // len(self.last)
+        start = group * size
+        at = start + np.zeros(len(x), np.intp)
+        while half := size // 2:
+            at += (self.knots[half:].take(at) <= x) * np.int16(half)
+            size -= half
+        past = x - self.knots.take(at)
+        ranks: Floats = np.clip(
+            (at - start + past / self.width.take(at)) / self.last.take(group), 0, 1
+        )
+        on_knot = np.flatnonzero(past == 0)
+        ranks[on_knot] = self.level.take(at[on_knot])
+        ranks[past < 0] = 0
+        return ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +93,7 @@ class Quantile(Step):
             column = i if self.columns is None else int(self.columns[i])
             if column not in self.ladders:
                 self.ladders[column] = _Ladder.of(table)
-            ranks[i] = self.ladders[column].ranks(pack(x[i], self.group, len(table)))
+            ranks[i] = self.ladders[column].ranks(x[i], self.group)
         if not self.normal:
             return ranks
         from scipy.special import ndtri

@@ -87,7 +87,8 @@ class StagedFile:
 
     def _open(self) -> BinaryIO:
         if not self._direct:
-            return self._twin.create()
+            # Truncating the empty twin would make ext4 flush all of it on closing.
+            return self._twin.create() if self._twin.store else open(self._twin.path, "r+b")
         # Opening /dev/stdout afresh would truncate a file that the shell is appending to.
         descriptor = self.location.descriptor
         target = self.location.path if descriptor is None else os.dup(descriptor)

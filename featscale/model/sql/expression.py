@@ -118,9 +118,18 @@ def _and(a: Any, b: Any) -> Any:
     return Expr("AND", a, b) if settled is None else a if settled else np.False_
 
 
+def _is_test(value: Any) -> bool:
+    return isinstance(value, Expr) and value.operation in ("<", "<=", "=", ">=", ">", "AND", "OR")
+
+
+def _multiply(a: Any, b: Any) -> Expr:
+    # SQL does not take true for 1.
+    return case((b, a), otherwise=0) if _is_test(b) else Expr("*", a, b)
+
+
 def _not_equal(a: Any, b: Any) -> Any:
     # A comparison with NaN is false, where one with NULL is NULL.
-    if isinstance(a, Expr) and a.operation in ("<", "<=", "=", ">=", ">", "AND", "OR"):
+    if _is_test(a):
         return _where(b, Expr("is not true", a), a)
     return Expr("is not true", Expr("=", a, b))
 
@@ -143,7 +152,6 @@ def _log1p(x: Any) -> Expr:
 _DIRECT = {
     "add": "+",
     "subtract": "-",
-    "multiply": "*",
     "divide": "/",
     "less": "<",
     "less_equal": "<=",
@@ -165,6 +173,7 @@ _DIRECT = {
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(Expr, operation) for name, operation in _DIRECT.items()},
     "where": _where,
+    "multiply": _multiply,
     "bitwise_and": _and,
     "not_equal": _not_equal,
     "exp": _exp,

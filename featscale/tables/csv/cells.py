@@ -61,30 +61,33 @@ class CsvCells(Cells):
     def _parse(self, positions: Ints) -> Floats | None:
         """Rows × columns from pandas, or None if any cell is more than a plain number.
 
-        pandas is handed these cells alone, as one long column. That keeps its lenience with ragged
-        rows out of play, and its cost per column out of wide files.
+        pandas is handed these cells alone, which keeps its lenience with ragged rows out of play.
         """
         import pandas as pd
 
-        grid = self.grid
+        grid, count = self.grid, len(positions)
         spaced = grid.dialect.delimiter == " "
-        stop = "\n" if spaced else grid.dialect.delimiter
-        every = np.arange(len(positions))
+        between = "\t" if spaced else grid.dialect.delimiter
+        # pandas has a fixed cost for each column, so a wide block goes in as one long column.
+        width, sep, end = (1, "\x1f", between) if count > 64 else (count, between, "\n")
+        every = np.arange(count)
         firsts, lasts = (every, every + 1) if spaced else adjacent_runs(positions)
         splicer = Splicer()
         starts, ends = grid.edges[:, positions[firsts]] + 1, grid.edges[:, positions[lasts - 1] + 1]
-        ids = np.full(1 + 2 * starts.size, splicer.literal(stop.encode()))
-        # Without a number in front, pandas would read a column of True and False as 1 and 0.
-        ids[0] = splicer.literal(f"2{stop}".encode())
-        ids[1::2] = splicer.add(grid.data, starts, ends).ravel()
-        data = splicer.join(ids).to_pybytes()
-        if b"\0" in data or b"\x1f" in data:  # pandas would stop reading a cell at either.
+        ids = np.full((self.rows, len(firsts), 2), splicer.literal(between.encode()))
+        ids[:, -1, 1] = splicer.literal(end.encode())
+        # Without a number on top, pandas would read a column of True and False as 1 and 0.
+        top = splicer.literal((sep.join("2" * width) + end).encode())
+        ids[:, :, 0] = splicer.add(grid.data, starts, ends)
+        data = splicer.join(np.append(top, ids)).to_pybytes()
+        # pandas would take any of these for the end of a cell.
+        if b"\0" in data or b"\x1f" in data or (spaced and b"\t" in grid.data):
             return None
         try:
             frame = pd.read_csv(
                 io.BytesIO(data),
-                sep="\x1f",
-                lineterminator=stop,
+                sep=sep,
+                lineterminator=end,
                 header=None,
                 dtype=np.float64,
                 decimal=self.notation.decimal,
@@ -97,7 +100,7 @@ class CsvCells(Cells):
         except ValueError:
             return None
         values: Floats = frame.to_numpy()[1:]
-        return values.reshape(self.rows, -1) if values.size == self.rows * len(every) else None
+        return values.reshape(self.rows, -1) if values.size == self.rows * count else None
 
     def text(self, name: str, strict: bool = True) -> Any:
         cells = self.grid.column(self.index[name])

@@ -18,13 +18,15 @@ from featscale.tables.location import Location
 from featscale.tables.numbers import Notation
 from featscale.tables.parquet.int96 import Int96
 
+_FEW_ROWS = 16384
+
 
 @contextmanager
-def open_parquet(location: Location, columns: int = 1, int96: str = "ns") -> Iterator[Any]:
+def open_parquet(location: Location, int96: str = "ns") -> Iterator[Any]:
     with location.errors("read"):
         stream = location.open() if location.store else pa.OSFile(location.path)
         # Without a buffer, pyarrow reads each column's whole chunk at once.
-        buffer = max(min((32 << 20) // max(columns, 1), 1 << 20), 1 << 14)
+        buffer = 1 << 20 if location.store else 1 << 13
         with stream:
             yield pq.ParquetFile(
                 stream,
@@ -110,8 +112,15 @@ class _Batches:
         if names is not None:
             names = [name for name in dict.fromkeys(names) if name not in file.partition]
         start = stretch.start
-        with open_parquet(file.location, len(file.names), file.int96.unit) as parquet:
-            batches = parquet.iter_batches(stretch.batch_rows, list(stretch.groups), names)
+        with open_parquet(file.location, file.int96.unit) as parquet:
+            if stretch.rows <= _FEW_ROWS and stretch.rows <= 16 * stretch.batch_rows:
+                # Streaming holds more than this for each column, which adds up in a wide file.
+                table = parquet.read_row_groups(
+                    stretch.groups, names, stretch.batch_rows < stretch.rows
+                )
+                batches = table.to_batches(stretch.batch_rows)
+            else:
+                batches = parquet.iter_batches(stretch.batch_rows, list(stretch.groups), names)
             for batch in _evenly(batches, stretch.batch_rows):
                 yield Block(file, Span(file.number, start, batch.num_rows), batch)
                 start += batch.num_rows
