@@ -7,6 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
+from featscale import __version__
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"featscale {__version__}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+]
 Input = Annotated[
     str, typer.Argument(metavar="INPUT", help="A file, a directory, a quoted glob, or - for stdin.")
 ]
@@ -36,7 +48,13 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
                 )
             )
 
-    def expanded(**values: Any) -> None:
+    parameters.append(
+        inspect.Parameter(
+            "version", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Version
+        )
+    )
+
+    def expanded(version: bool, **values: Any) -> None:
         for name, group in groups.items():
             given = {field.name: values.pop(field.name) for field in fields(group)}
             values[name] = group(**{key: v for key, v in given.items() if v is not None})

@@ -11,13 +11,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Annotated
 
 import typer
 
-from featscale import __version__
 from featscale.cli import check, compare, export, fit, inspect, transform
-from featscale.cli.declare import expand
+from featscale.cli.declare import Version, expand
 from featscale.cli.tuning import tune
 from featscale.errors import FeatscaleError, UsageError
 from featscale.tables.location import without_credentials
@@ -39,17 +37,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"featscale {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+def _root(version: Version = False) -> None:
     """Scale the numeric columns of CSV and Parquet files, without leaks between splits."""
 
 

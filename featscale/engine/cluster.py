@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-from featscale.engine.workers import in_order
+from featscale.engine.workers import in_order, run_parts
 from featscale.errors import FeatscaleError
 from featscale.extras import require
 from featscale.tables.location import Location
@@ -121,4 +121,4 @@ def _fingerprint(location: Location) -> tuple[str, int] | None:
 
 
 def _run_part(task: Callable[[Any], R], part: bytes) -> list[R]:
-    return [task(item) for item in pickle.loads(part)]
+    return run_parts(task, [pickle.loads(part)])

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from featscale.engine.workers import on_threads
+from featscale.engine.workers import on_threads, run_parts
 from featscale.errors import UsageError
 from featscale.options import Reading, Running
 from featscale.tables.blocks import Span, block_bytes
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 # Each worker takes memory, and past this many the one reader and writer cannot keep them busy.
 _MOST_DEFAULT_JOBS = 16
+_MANY_FILES = 64
 
 
 class Listener:
@@ -42,6 +44,12 @@ class _Tracked(Generic[R]):
         return item.span, self.task(item)
 
 
+def _handfuls(parts: Iterable[Iterable[Any]]) -> Iterator[list[Iterable[Any]]]:
+    remaining = iter(parts)
+    while handful := list(islice(remaining, 8)):
+        yield handful
+
+
 class Run:
     """Use it in a `with` block.
 
@@ -57,7 +65,7 @@ class Run:
         self.jobs = running.jobs or min(cores or 1, _MOST_DEFAULT_JOBS)
         self.cluster: Cluster | None = None
         self._scheduler = running.scheduler
-        self._own_process = own_process
+        self._own_process = own_process and os.name == "posix"
         self._processes: Processes | None = None
         self._cleanup = ExitStack()
         self.scratch = self._cleanup.enter_context(Scratch())
@@ -85,6 +93,9 @@ class Run:
     def is_small(self, source: Source) -> bool:
         return source.weight * 8 <= 2 * block_bytes()
 
+    def _is_crumbs(self, source: Source) -> bool:
+        return source.weight * 8 <= len(source.files) * block_bytes()
+
     def map(
         self,
         source: Source,
@@ -106,8 +117,13 @@ class Run:
             results = self.cluster.map(tracked, zip(items) if alone else parts)
         elif self.jobs == 1 or self.is_small(source):
             results = (tracked(item) for item in items)
-        elif text and self._own_process and os.name == "posix":
-            results = self._pool().map(tracked, items, borrow)
+        elif self._own_process and len(source.files) >= _MANY_FILES and self._is_crumbs(source):
+            # Opening a small file is mostly Python, so processes take them, a handful at a time.
+            several = partial(run_parts, tracked)
+            lists = self._pool(source).map(several, _handfuls(parts), borrow=False)
+            results = (result for handful in lists for result in handful)
+        elif text and self._own_process:
+            results = self._pool(source).map(tracked, items, borrow)
         else:
             results = on_threads(tracked, items, self.jobs)
         try:
@@ -125,13 +141,14 @@ class Run:
         if self._processes is not None:
             self._processes.close()
 
-    def _pool(self) -> "Processes":
+    def _pool(self, source: Source) -> "Processes":
         if self._processes is None:
             from importlib import import_module
 
             from featscale.engine.processes import Processes
 
-            import_module("pandas")  # Once here, rather than once in each forked worker.
+            if source.is_text:
+                import_module("pandas")  # Once here, rather than once in each forked worker.
             # The object stores' clients run threads of their own, which a fork would strand.
             may_fork = not Location.used_object_store()
             pool = Processes(self.jobs, self.scratch.path(), may_fork)

@@ -113,7 +113,7 @@ class _Look:
         if not len(rows):
             return _Finding(block.span, 0, seen)
         x = numbers.x if kept is None else numbers.x.take(rows, axis=1)
-        basics = Basics.summarise(x, self.lottery, (block.span.file << 44) + block.span.start)
+        basics = Basics.summarise(x, self.lottery, block.span.seed)
         facts = self._facts(cells, numbers, x, rows, Moments(basics[0][0]))
         used = keys.distinct if keys else []
         if keys and kept is not None:

@@ -66,3 +66,8 @@ def in_turn(task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> Iterator[R]
         if hasattr(_this_thread, "stop") and _this_thread.stop.is_set():
             raise CancelledError
         yield task(item)
+
+
+def run_parts(task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> list[R]:
+    """For a worker that reads some parts by itself."""
+    return list(in_turn(task, parts))

@@ -1,5 +1,6 @@
 """A model as JSON, and back. Loading only ever builds arrays and the steps of the method table."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
@@ -60,7 +61,8 @@ def dumps(model: Model, source_path: str | None) -> bytes:
 def _inline(value: Any) -> orjson.Fragment:
     """A list on one line, however the rest is indented."""
     value = np.ascontiguousarray(value) if isinstance(value, np.ndarray) else value
-    return orjson.Fragment(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY))
+    # Decoded, because each result of `dumps` holds on to a buffer many times its length.
+    return orjson.Fragment(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode())
 
 
 def _dump_chain(chain: Chain, grouped: bool) -> dict[str, Any]:
@@ -95,6 +97,10 @@ def _require(condition: Any, damage: str) -> None:
         raise _DamageError(damage)
 
 
+def _refuse_constant(word: str) -> None:
+    raise _DamageError(f"it holds {word}")
+
+
 @cache
 def _validator() -> Any:
     import fastjsonschema
@@ -105,7 +111,8 @@ def _validator() -> Any:
 def loads(data: bytes, name: str) -> Model:
     """Validate and load a sidecar. The origin's path is left as stored, relative to the sidecar."""
     try:
-        document = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        # orjson would reserve ten times the file's size, and crash if it cannot have it.
+        document = json.loads(data.decode("utf-8-sig"), parse_constant=_refuse_constant)
         if not isinstance(document, dict) or document.get("format") != "featscale":
             raise FeatscaleError(f"{name} is not a featscale sidecar", "`featscale fit` makes one.")
         version = document.get("version")
@@ -116,7 +123,8 @@ def loads(data: bytes, name: str) -> Model:
             )
         _validator()(document)
         return _load_model(document)
-    except ValueError as error:  # The JSON and schema errors are ValueErrors too.
+    # The JSON and schema errors are ValueErrors too.
+    except (ValueError, OverflowError, RecursionError) as error:
         damage = str(error).replace("data.", "", 1).replace("data must", "it must", 1)[:200]
         raise FeatscaleError(
             f"{name} is damaged or is not a sidecar: {damage}",
@@ -227,4 +235,5 @@ def _load_values(entry: Any, key: str, columns: list[str], groups: int | None) -
 def _numbers(values: Any, key: str) -> Floats:
     array = np.array(values)
     _require(array.dtype.kind in "iuf", f"{key} holds something other than numbers")
+    _require(np.isfinite(array).all(), f"{key} is not finite")
     return array.astype(np.float64)

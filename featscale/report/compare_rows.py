@@ -55,7 +55,7 @@ class _Draw:
             known = np.array([label not in missing for label in labels], np.bool_)
             x = np.vstack([x, np.where(known[parsed.keys.codes], parsed.keys.codes, np.nan)])
         x = x[:, ~np.isnan(x[-1])]
-        tickets, won = self.lottery.draw(x, (block.span.file << 44) + block.span.start)
+        tickets, won = self.lottery.draw(x, block.span.seed)
         if parsed.keys:
             used, won[-1] = np.unique(won[-1].astype(np.intp), return_inverse=True)
             labels = [labels[code] for code in used.tolist()]

@@ -76,6 +76,15 @@ def test_what_is_not_json_is_refused(cli, document, text):
     assert "bad.json" in cli("transform", "data/t.csv", "-p", write("bad.json", text), code=1).err
 
 
+@pytest.mark.parametrize("number", ["1e999", "1" + "0" * 400])
+@pytest.mark.parametrize(
+    "path", [["chains", 0, "steps", 0, "mean", "a"], ["chains", 2, "steps", 1, "hi"]]
+)
+def test_numbers_beyond_float64_are_refused(cli, document, path, number):
+    text = Path(changed(document, path, "HERE")).read_text().replace('"HERE"', number)
+    assert "damaged" in cli("inspect", write("bad.json", text), code=1).err
+
+
 def test_a_sidecar_past_the_size_limit_is_not_read(cli, document):
     os.truncate("s.json", MOST_SIDECAR_BYTES + 1)
     assert "512 MB limit" in cli("inspect", "s.json", code=1).err

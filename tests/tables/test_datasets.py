@@ -247,3 +247,19 @@ def test_runs_at_once_leave_one_whole_directory():
         list(pool.map(run, range(150)))
     assert os.listdir() == ["out"]
     assert data_files("out") == names
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_many_small_files_give_the_same_bytes_for_any_jobs(cli, blocks, kind):
+    blocks(4000)
+    Path("many").mkdir()
+    for number in range(70):
+        frame = pd.DataFrame({"x": [number * 0.37 + i * i for i in range(40)]})
+        getattr(frame, f"to_{kind}")(f"many/part-{number:02}.{kind}", index=False)
+    outputs = []
+    for jobs in (1, 2):
+        cli("fit-transform", "many", "-m", "robust", "-o", "out", "-j", jobs)
+        files = [Path("many.scaler.json"), *sorted(Path("out").iterdir())]
+        outputs.append([path.read_bytes() for path in files])
+    assert outputs[0] == outputs[1]
+    assert len(outputs[0]) == 72

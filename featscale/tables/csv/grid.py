@@ -47,7 +47,7 @@ class Grid:
             data += dialect.line_end
         text = np.frombuffer(data, np.uint8)
         marks, unclosed = _marks(data, text, dialect)
-        last = np.flatnonzero(text[marks] != ord(dialect.delimiter))
+        last = np.flatnonzero(text.take(marks) != ord(dialect.delimiter))
         stops = marks[last] + 1
         starts = np.append(0, stops)[:-1]
         ends = stops - 1
