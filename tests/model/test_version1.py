@@ -1,0 +1,25 @@
+"""Version 1 sidecars, with what they made of new.csv. Never change these files; only add to them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import read_json
+
+from featscale.steps.table import METHODS
+
+FOLDER = Path(__file__).with_name("version1")
+SIDECARS = sorted(FOLDER.glob("*.json"))
+
+
+@pytest.mark.parametrize("sidecar", SIDECARS, ids=lambda path: path.stem)
+def test_still_loads_and_gives_the_same_values(cli, sidecar):
+    cli("transform", FOLDER / "new.csv", "-p", sidecar, "-o", "out.csv")
+    expected = pd.read_csv(sidecar.with_suffix(".csv"))
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, rtol=1e-12, atol=1e-14)
+    assert "6 rows of train.csv" in cli("inspect", sidecar).out
+
+
+def test_every_step_has_a_frozen_sidecar():
+    chains = [chain for path in SIDECARS for chain in read_json(path)["chains"]]
+    assert {step["step"] for chain in chains for step in chain["steps"]} == set(METHODS)
