@@ -1,4 +1,4 @@
-"""Version 1 sidecars, with what they made of new.csv. Never change these files; only add to them."""
+"""Version 1 sidecars, with what they made of new.csv. Add to these files; never change them."""
 
 from pathlib import Path
 
