@@ -48,6 +48,11 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def as_utf8(argument: str) -> str:
+    """An argument or a path as valid text. Python hides bytes it cannot decode in surrogates."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
 def quote(text: str) -> str:
     return f'"{visible(text if len(text) <= 60 else text[:57] + "...")}"'
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from featscale import __version__
+from featscale.errors import as_utf8
 
 
 def _show_version(asked: bool) -> None:
@@ -57,6 +58,9 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
     def expanded(version: bool, **values: Any) -> None:
         for name, group in groups.items():
             given = {field.name: values.pop(field.name) for field in fields(group)}
+            for key, texts in given.items():
+                # Names and tokens are compared with decoded cells, whatever the locale is.
+                given[key] = list(map(as_utf8, texts)) if isinstance(texts, list) else texts
             values[name] = group(**{key: v for key, v in given.items() if v is not None})
         command(**values)
 

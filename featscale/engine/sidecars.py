@@ -5,7 +5,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from featscale.errors import FeatscaleError, UsageError
+from featscale.errors import FeatscaleError, UsageError, as_utf8
 from featscale.model import sidecar
 from featscale.model.model import Model
 from featscale.tables import dataset
@@ -86,12 +86,12 @@ def relative_source(model: Model, location: Location) -> str | None:
         together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
         return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
     if location.store:
-        return os.path.basename(path)
+        return as_utf8(os.path.basename(path))
     folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
     try:
-        return os.path.relpath(path, folder).replace(os.sep, "/")
+        return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))
     except ValueError:  # Another drive, on Windows.
-        return os.path.basename(path)
+        return as_utf8(os.path.basename(path))
 
 
 def earlier(location: Location) -> Model | None:

@@ -1,6 +1,7 @@
 """A model as JSON, and back. Loading only ever builds arrays and the steps of the method table."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
@@ -122,6 +123,8 @@ def loads(data: bytes, name: str) -> Model:
                 "Upgrade featscale.",
             )
         _validator()(document)
+        if re.search(rb"\\u[dD]", data):
+            json.dumps(document, ensure_ascii=False).encode()  # Fails on half a surrogate pair.
         return _load_model(document)
     # The JSON and schema errors are ValueErrors too.
     except (ValueError, OverflowError, RecursionError) as error:

@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any, BinaryIO, Self, TypeVar, cast
 from urllib.parse import unquote
 
-from featscale.errors import FeatscaleError, UsageError
+from featscale.errors import FeatscaleError, UsageError, as_utf8
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,6 +36,9 @@ class Location:
     path: str
     # For an object: its URL without the key, credentials and options included.
     store: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", as_utf8(self.name))
 
     @classmethod
     def of(cls, text: "str | os.PathLike[str]", dash: str = "stdin") -> Self:

@@ -41,6 +41,7 @@ DAMAGE = {
     "no chains": (["chains"], [], "chains"),
     "unknown step": (["chains", 0, "method"], "os.system", 'unknown step "os.system"'),
     "other step": (["chains", 0, "steps", 0, "step"], "robust", 'steps are not "standard"'),
+    "half a character": (["target"], "\ud800", "surrogates"),
     "zero divisor": (["chains", 0, "steps", 0, "std", "a"], 0, "std is not positive"),
     "text": (["chains", 0, "steps", 0, "std", "a"], "1", "std.a must be"),
     "NaN": (["chains", 0, "steps", 0, "std", "a"], float("nan"), "damaged"),
@@ -131,3 +132,12 @@ def test_any_change_is_refused_or_gives_finite_numbers(document, data, value):
     except FeatscaleError:
         return
     assert np.isfinite(result[["a", "b", "c"]]).all(axis=None)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_path_that_is_not_utf8(cli, samples, kind):
+    name = os.fsdecode(b"caf\xe9")
+    os.rename(f"train.{kind}", f"{name}.{kind}")
+    cli("fit", f"{name}.{kind}", "--na", name)
+    assert read_json(f"{name}.scaler.json")["source"]["path"] == f"caf\ufffd.{kind}"
+    assert json.loads(cli("inspect", f"{name}.{kind}", "--json").out)["rows"] == 400

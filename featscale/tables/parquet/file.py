@@ -1,6 +1,7 @@
 """A Parquet file, read in batches so that even one huge row group stays out of memory."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,7 +25,7 @@ _FEW_ROWS = 16384
 @contextmanager
 def open_parquet(location: Location, int96: str = "ns") -> Iterator[Any]:
     with location.errors("read"):
-        stream = location.open() if location.store else pa.OSFile(location.path)
+        stream = location.open() if location.store else pa.OSFile(os.fsencode(location.path))
         # Without a buffer, pyarrow reads each column's whole chunk at once.
         buffer = 1 << 20 if location.store else 1 << 13
         with stream:
