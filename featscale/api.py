@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from featscale.engine import sidecars
-from featscale.engine.binding import Binding, bind, bind_inverse
+from featscale.engine.binding import Binding, bind, bind_inverse, stored_na
 from featscale.engine.fit import fit as fit_source
 from featscale.engine.memory import frame_source, scale_frame, scale_row
 from featscale.engine.plan import parse_choices
@@ -15,6 +16,7 @@ from featscale.errors import UsageError
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Unseen
+from featscale.steps.table import NONE
 from featscale.tables.location import Location
 from featscale.tables.source import Demands
 from featscale.tables.staging import StagedFile, commit
@@ -29,11 +31,12 @@ Texts: TypeAlias = str | Iterable[str]
 Pairs: TypeAlias = Mapping[str, object] | Texts
 
 
-def _texts(value: Pairs) -> tuple[str, ...]:
+def _texts(value: object) -> tuple[str, ...]:
     if isinstance(value, Mapping):
-        return tuple(f"{key}={item}" for key, item in value.items())
-    many = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value if many else [value]))
+        return tuple(f"{key}={item}" for key, items in value.items() for item in _texts(items))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(map(str, value))
+    return (str(value),)
 
 
 class Scaler:
@@ -56,7 +59,7 @@ class Scaler:
     @property
     def methods(self) -> dict[str, str]:
         """Each scaled column, with its chain."""
-        return {name: chain.method for chain in self._model.chains for name in chain.columns}
+        return self._model.methods
 
     def save(self, path: Path) -> None:
         """Write the sidecar, under the same guards as `featscale fit`."""
@@ -102,7 +105,7 @@ class Scaler:
     def _run(self, data: Any, policy: Policy, inverse: "_Inverse") -> Any:
         if isinstance(data, Mapping):
             return scale_row(self._bind(tuple(map(str, data)), "the row", policy, inverse), data)
-        source = frame_source(data, self._model.origin.na)
+        source = frame_source(data, stored_na(self._model, inverse is not None))
         names = source.names
         with Run(Running()) as run:
             return scale_frame(run, source, self._bind(names.names, names.owner, policy, inverse))
@@ -126,7 +129,7 @@ def fit(
     data: "Path | DataFrame",
     *,
     method: str = "standard",
-    columns: Texts = (),
+    columns: Texts | None = None,
     exclude: Texts = (),
     target: str | None = None,
     scale: Pairs = (),
@@ -143,9 +146,12 @@ def fit(
     The arguments are the options of `featscale fit`. `csv` takes its reading overrides:
     delimiter, decimal, thousands, encoding, header, no_header and skip_footer.
     """
+    if unknown := csv.keys() - {field.name for field in fields(Reading)}:
+        raise UsageError(f"fit has no option called {min(unknown)}")
+    named = () if columns is None else _texts(columns)
     recipe = Recipe(
-        method=method,
-        columns=_texts(columns),
+        method=NONE if columns is not None and not named else str(method),
+        columns=named,
         exclude=_texts(exclude),
         target=None if target is None else str(target),
         scale=_texts(scale),

@@ -34,6 +34,10 @@ class Names:
             folded.setdefault(fold(name), []).append(name)
         return folded
 
+    @cached_property
+    def _most_commas(self) -> int:
+        return max((name.count(",") for name in self.names), default=0)
+
     def find(self, name: str) -> str | None:
         """An exact match or else the only one that ignores case, spaces and normal form."""
         if name in self.index:
@@ -67,9 +71,8 @@ class Names:
     def _items(self, text: str) -> Iterable[str]:
         """Split at commas, except those inside a column's name."""
         parts = text.split(",")
-        most = 1 + max((name.count(",") for name in self.names), default=0)
         while parts:
-            sizes = range(min(most, len(parts)), 1, -1)
+            sizes = range(min(self._most_commas + 1, len(parts)), 1, -1)
             size = next((n for n in sizes if self.find(",".join(parts[:n])) is not None), 1)
             yield ",".join(parts[:size])
             del parts[:size]

@@ -12,6 +12,7 @@ from featscale.errors import UsageError, quote
 
 OutOfRange = Literal["keep", "clip", "drop", "error"]
 Unseen = Literal["error", "global"]
+_OTHER_FORMATS = (".xls", ".xlsx", ".ods", ".jsonl", ".feather", ".arrow", ".orc", ".npy", ".zip")
 
 
 def option(default: Any, flags: str, metavar: str | None, help: str, **limits: int) -> Any:
@@ -30,7 +31,7 @@ class Selection:
     )
     exclude: Sequence[str] = option((), "-x --exclude", "COLS", "Leave these alone.")
     target: str | None = option(
-        None, "-t --target", "COLUMN", "The label: left alone unless -s names it."
+        None, "-t --target", "COLUMN", "The label: left alone unless -s names it.", once=True
     )
 
 
@@ -38,7 +39,13 @@ class Selection:
 class Recipe(Selection):
     """What to fit."""
 
-    method: str = option("standard", "-m --method", "CHAIN", "The chain for the selected columns.")
+    method: str = option(
+        "standard",
+        "-m --method",
+        "CHAIN",
+        "The chain for the selected columns. Default: standard.",
+        once=True,
+    )
     scale: Sequence[str] = option(
         (), "-s --scale", "COLS=CHAIN", "A chain for these columns; the others still get -m."
     )
@@ -127,6 +134,8 @@ class Writing:
                 f"-o is where the data goes, and {quote(self.output)} looks like a sidecar",
                 "Name the sidecar with -p.",
             )
+        if self.output.lower().endswith(_OTHER_FORMATS):
+            raise UsageError(f"{quote(self.output)} names a format other than CSV and Parquet")
 
 
 @dataclass(frozen=True)
@@ -138,3 +147,7 @@ class Running:
         None, "--scheduler", "ADDRESS", "Run on this Dask cluster (extra dask)."
     )
     quiet: bool = option(False, "-q --quiet", None, "No notes and no progress bar.")
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError("jobs must be at least 1", "Leave it out to use every core.")

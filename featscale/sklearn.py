@@ -85,7 +85,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             self.scaler_ = api.fit(
                 frame,
                 method=self.method,
-                columns=columns,
+                columns=columns or None,
                 exclude=exclude,
                 scale=scale,
                 by=self._names(self.by),

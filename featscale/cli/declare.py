@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from typing import Annotated, Any
 
 import typer
 
 from featscale import __version__
-from featscale.errors import as_utf8
+from featscale.errors import UsageError, as_utf8
 
 
 def _show_version(asked: bool) -> None:
@@ -27,6 +27,19 @@ Params = Annotated[str, typer.Option("-p", "--params", metavar="FILE", help="The
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
+def _value(field: Field[Any], given: Any) -> Any:
+    if not isinstance(given, list):
+        return given
+    # Names and tokens are compared with decoded cells, whatever the locale is.
+    texts = list(map(as_utf8, given))
+    if not field.metadata.get("once"):
+        return texts
+    if len(set(texts)) > 1:
+        hint = "-x leaves more columns alone, and -s gives some another chain."
+        raise UsageError(f"--{field.name} can be given only once", hint)
+    return texts[0]
+
+
 def expand(command: Callable[..., None]) -> Callable[..., None]:
     """Replace each parameter whose type is a dataclass of `featscale.options` by its fields."""
     groups: dict[str, Any] = {}
@@ -38,7 +51,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         groups[parameter.name] = parameter.annotation
         for field in fields(parameter.annotation):
             settings = dict(field.metadata)
-            repeats = field.type == Sequence[str]
+            repeats = settings.pop("once", False) or field.type == Sequence[str]
             option = typer.Option(*settings.pop("flags"), **settings)
             parameters.append(
                 inspect.Parameter(
@@ -57,10 +70,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
 
     def expanded(version: bool, **values: Any) -> None:
         for name, group in groups.items():
-            given = {field.name: values.pop(field.name) for field in fields(group)}
-            for key, texts in given.items():
-                # Names and tokens are compared with decoded cells, whatever the locale is.
-                given[key] = list(map(as_utf8, texts)) if isinstance(texts, list) else texts
+            given = {field.name: _value(field, values.pop(field.name)) for field in fields(group)}
             values[name] = group(**{key: v for key, v in given.items() if v is not None})
         command(**values)
 

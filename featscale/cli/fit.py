@@ -71,8 +71,10 @@ def _fit(
     from featscale.engine import guards, sidecars
     from featscale.engine.binding import bind
     from featscale.engine.fit import fit
+    from featscale.engine.outputs import staged_output, stated_format
     from featscale.engine.plan import parse_choices
-    from featscale.engine.transform import is_parquet_output, staged_output, tell, transform
+    from featscale.engine.tally import tell
+    from featscale.engine.transform import transform
     from featscale.tables.location import Location
     from featscale.tables.source import Demands
     from featscale.tables.staging import StagedFile, commit
@@ -89,7 +91,7 @@ def _fit(
             "If they are all training files, give their directory or a quoted glob.",
         )
     parse_choices(recipe)
-    demands = Demands(text=recipe.reads_keys or bool(then and is_parquet_output(then[0])))
+    demands = Demands(text=recipe.reads_keys or bool(then and stated_format(then[0]) == "parquet"))
     with start(running, then[0].output if then else None) as run, ExitStack() as stack:
         source = run.open(Location.of(train[0]), reading, demands)
         place = (
@@ -114,4 +116,4 @@ def _fit(
             run.listener.note(line)
         run.listener.note(f"saved {place.name}")
         if then:
-            tell(run, binding, tally, outputs[0])
+            tell(run, binding, tally, outputs[0].location)

@@ -37,7 +37,10 @@ def inspect(
     from featscale.engine import guards, sidecars
     from featscale.engine.binding import bind, demands_for, reading_for
     from featscale.options import Recipe
-    from featscale.report import describe, inspect_view
+    from featscale.report import inspect_view
+    from featscale.report.describe_data import describe_data
+    from featscale.report.describe_effect import describe_effect
+    from featscale.report.describe_model import describe_model, describe_profile
     from featscale.report.terminal import print_json
     from featscale.tables.location import Location
     from featscale.tables.source import Demands
@@ -54,16 +57,16 @@ def inspect(
                     "-p goes with data", "For example: inspect test.csv -p scaler.json"
                 )
             model = sidecars.load(place)
-            document = describe.describe_model(model, sidecars.relative_source(model, place))
-            drawn = describe.describe_profile(model) if plot else []
+            document = describe_model(model, sidecars.relative_source(model, place))
+            drawn = describe_profile(model) if plot else []
         elif params is not None:
             model = sidecars.load(Location.of(params))
             source = run.open(place, reading_for(model, reading), demands_for(model, passes=True))
-            document = describe.describe_effect(run, source, bind(model, source.names, Policy()))
+            document = describe_effect(run, source, bind(model, source.names, Policy()))
             drawn = document["columns"]
         else:
             source = run.open(place, reading, Demands())
-            document = describe.describe_data(run, source, Recipe(**asdict(selection)))
+            document = describe_data(run, source, Recipe(**asdict(selection)))
             drawn = [c | {"before": c["statistics"]} for c in document["columns"] if c["scaled"]]
 
         if document["kind"] != "data":
@@ -88,7 +91,8 @@ def _plot(run: "Run", path: str, title: str, columns: list[dict[str, Any]]) -> N
     from featscale.tables.location import Location
     from featscale.tables.staging import StagedFile, commit
 
-    columns = [column for column in columns if column["before"]]
+    # matplotlib cannot place an axis that reaches the largest floats.
+    columns = [c for c in columns if (s := c["before"]) and max(s["max"], -s["min"]) < 1e305]
     if not columns:
         raise FeatscaleError("there is no column to plot", "-c names columns.")
     with StagedFile(Location.of(path)) as staged:

@@ -61,17 +61,19 @@ def _apply(
     from featscale.cli.console import start
     from featscale.engine import guards, sidecars
     from featscale.engine.binding import bind, bind_inverse, demands_for, reading_for
-    from featscale.engine.transform import is_parquet_output, staged_output, tell, transform
+    from featscale.engine.outputs import staged_output, stated_format
+    from featscale.engine.tally import tell
+    from featscale.engine.transform import transform
     from featscale.tables.location import Location
     from featscale.tables.staging import commit
 
     if data == params == "-":
         raise UsageError("the data and the sidecar cannot both come from stdin")
-    parquet = is_parquet_output(writing)
+    parquet = stated_format(writing) == "parquet"
     model = sidecars.load(Location.of(params))
     with start(running, writing.output) as run:
         demands = demands_for(model, passes=parquet, text=parquet)
-        source = run.open(Location.of(data), reading_for(model, reading), demands)
+        source = run.open(Location.of(data), reading_for(model, reading, undo is not None), demands)
         guards.check_outputs(source, [Location.of(params)], [Location.of(writing.output, "stdout")])
         if undo is None:
             binding = bind(model, source.names, policy)
@@ -80,4 +82,4 @@ def _apply(
         with staged_output(run, source, writing) as output:
             tally = transform(run, source, binding, writing, output)
             commit(output)
-        tell(run, binding, tally, output)
+        tell(run, binding, tally, output.location)

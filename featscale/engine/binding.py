@@ -1,6 +1,7 @@
 """Matching a model's columns to those of an input."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,18 +15,25 @@ from featscale.names import Names
 from featscale.options import Policy, Reading
 from featscale.stats.need import Floats, Ints
 from featscale.tables.keys import Keys
+from featscale.tables.numbers import Notation
 from featscale.tables.source import Demands, Source
 
 
-def reading_for(model: Model, reading: Reading) -> Reading:
+def stored_na(model: Model, inverse: bool) -> tuple[str, ...]:
+    """The tokens describe raw data. Among scaled values, the 0 of `--na 0` is a number."""
+    return () if inverse else model.origin.na
+
+
+def reading_for(model: Model, reading: Reading, inverse: bool = False) -> Reading:
     """The user's reading options on top of those that the sidecar stores."""
     no_header = reading.no_header or (model.origin.no_header and reading.header is None)
-    return replace(reading, no_header=no_header, na=(*model.origin.na, *reading.na))
+    return replace(reading, no_header=no_header, na=(*stored_na(model, inverse), *reading.na))
 
 
 def demands_for(model: Model, passes: bool, text: bool = False) -> Demands:
-    features = [name for name in model.columns if name != model.target]
-    return Demands(passes, text or bool(model.by), features)
+    marks = model.origin.marks
+    usual = {marks[0]: Notation(marks[1], marks[2])} if marks else {}
+    return Demands(passes, text or bool(model.by), model.features, usual)
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,9 @@ class Binding:
             return None
         group = keys.groups(grouping.index)
         unseen = np.flatnonzero(group < 0)
-        unseen = unseen[~np.isnan(x[:, unseen]).all(axis=0)]  # An empty row needs no parameters.
+        if len(unseen):  # A row with neither a key nor a value needs no parameters.
+            keyed = np.array([any(key) for key in keys.distinct])[keys.codes[unseen]]
+            unseen = unseen[keyed | ~np.isnan(x[:, unseen]).all(axis=0)]
         if len(unseen) and not self.allow_unseen:
             key = zip(grouping.by, keys.distinct[keys.codes[unseen[0]]], strict=True)
             named = ", ".join(f"{name} = {quote(value)}" for name, value in key)
@@ -76,12 +86,12 @@ def match(model: Model, names: Names) -> dict[str, str]:
     }
 
 
-def _require(wanted: Sequence[str], found: dict[str, str], names: Names) -> None:
+def _require(wanted: Sequence[str], found: dict[str, str], names: Names, why: str = "") -> None:
     if absent := [name for name in wanted if name not in found]:
         raise FeatscaleError(
             f"{names.owner} lacks {plural(len(absent), 'column')} that the sidecar needs: "
             f"{listing(absent)}",
-            names.suggest(absent[0]),
+            why + names.suggest(absent[0]),
         )
 
 
@@ -90,7 +100,7 @@ def bind_pairs(
 ) -> Binding:
     """`pairs` maps columns of the input to fitted ones."""
     found = match(model, names) if model.by else {}
-    _require(model.by, found, names)
+    _require(model.by, found, names, "It was fitted with --by, so each row must name its group. ")
     columns = tuple(sorted(pairs, key=names.index.__getitem__))
     booleans = frozenset(name for name in columns if pairs[name] in model.origin.booleans)
     return Binding(
@@ -103,7 +113,7 @@ def bind_pairs(
 def bind(model: Model, names: Names, policy: Policy) -> Binding:
     """For `transform`: every fitted column must be there, the target aside."""
     found = match(model, names)
-    _require([name for name in model.columns if name != model.target], found, names)
+    _require(model.features, found, names)
     return bind_pairs(model, names, {found[n]: n for n in model.columns if n in found}, policy)
 
 
@@ -126,12 +136,19 @@ def bind_inverse(
     else:
         wanted = [name for name in model.columns if name in found]
     pairs = {found[name]: name for name in wanted}
+    if not columns and not maps:
+        _refuse_suffixed(pairs, names, trained)
     for text in maps:
-        cuts = [i for i, sign in enumerate(text) if sign == "="]
-        if not cuts:
+        splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
+        if not splits:
             raise UsageError(f"--map takes FILE_COLUMN=FITTED_COLUMN, not {quote(text)}")
-        cut = next((i for i in cuts if names.find(text[:i]) is not None), cuts[0])
-        pairs[names.one(text[:cut])] = fitted(trained.one(text[cut + 1 :]))
+        column, model_column = max(
+            splits, key=lambda s: (names.find(s[0]) is not None) + (trained.find(s[1]) is not None)
+        )
+        if model.origin.no_header and names.names[0] == "c1" and names.find(column) is None:
+            hint = "The sidecar was fitted without a header. If this file has one, pass --header 1."
+            raise UsageError(f"{names.owner} has no column {quote(column)}", hint)
+        pairs[names.one(column)] = fitted(trained.one(model_column))
     if not pairs:
         raise FeatscaleError(
             f"{names.owner} has none of the scaled columns ({listing(model.columns)})",
@@ -143,11 +160,23 @@ def bind_inverse(
     return bind_pairs(model, names, pairs, policy, inverse=True)
 
 
+def _refuse_suffixed(columns: Collection[str], names: Names, trained: Names) -> None:
+    """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
+    first = next(iter(columns), None)
+    added = {name for name in names.names if trained.find(name) is None}
+    for twin in sorted(name for name in added if first is not None and name.startswith(first)):
+        if all(column + twin[len(first or "") :] in added for column in columns):
+            raise UsageError(
+                f"{names.owner} has both {quote(first or '')} and {quote(twin)}; which is scaled?",
+                f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
+            )
+
+
 def check_columns(source: Source, binding: Binding) -> None:
     """Refuse columns that have the right name but cannot be used."""
     first = source.files[0]
     for name in binding.reader.names:
         if name in first.repeated:
             raise repeated_column(source.location.name, first.repeated[name])
-    for name in set(binding.reader.columns).difference(first.names):
-        raise FeatscaleError(f"{quote(name)} is a partition key here, which cannot be scaled")
+    if keys := sorted(set(binding.reader.columns).difference(first.names)):
+        raise FeatscaleError(f"{quote(keys[0])} is a partition key here, which cannot be scaled")

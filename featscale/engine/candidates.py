@@ -1,7 +1,6 @@
 """Surveying the columns that a plan might scale, and settling which it does."""
 
 from dataclasses import replace
-from difflib import get_close_matches
 
 from featscale.engine.choose import Judge
 from featscale.engine.plan import Choice, Plan
@@ -10,7 +9,6 @@ from featscale.engine.run import Run
 from featscale.engine.summary import by_reason
 from featscale.engine.survey import Survey, survey
 from featscale.errors import FeatscaleError, NothingToScaleError, UsageError, listing, quote
-from featscale.names import fold
 from featscale.tables.keys import Where
 from featscale.tables.source import Source
 
@@ -37,7 +35,7 @@ def survey_candidates(run: Run, source: Source, plan: Plan, reuse: bool) -> Surv
         found = survey(run, source, replace(reader, booleans=booleans))
 
     if plan.where:
-        _check_barred(run, plan.where, found.seen)
+        _check_barred(plan.where, found.seen)
     if not found.rows:
         hints = (f"{quote(n)} has {listing(sorted(v))}." for n, v in found.seen.items() if v)
         which = " that --where selects" if plan.where else " to fit on"
@@ -45,15 +43,14 @@ def survey_candidates(run: Run, source: Source, plan: Plan, reuse: bool) -> Surv
     return found
 
 
-def _check_barred(run: Run, where: Where, seen: dict[str, set[str]]) -> None:
+def _check_barred(where: Where, seen: dict[str, set[str]]) -> None:
     """A misspelt `split!=test` would otherwise fit on the test rows too."""
-    for column, barred in where.barred.items():
-        values = sorted(seen.get(column, barred))
-        for value in sorted(barred.difference(values)):
-            idle = f"--where leaves out nothing: no row has {quote(value)} in {quote(column)}"
-            if get_close_matches(fold(value), map(fold, values), cutoff=0.7):
-                raise UsageError(idle, f"It has {listing(values)}.")
-            run.listener.note(f"note: {idle}", important=True)
+    for column, values in seen.items():
+        if idle := where.barred.get(column, frozenset()) - {"", *(v.casefold() for v in values)}:
+            raise UsageError(
+                f"--where leaves out nothing: no row has {quote(min(idle))} in {quote(column)}",
+                f"It has {listing(sorted(values))}. Give one --where for each value, or drop it.",
+            )
 
 
 def select(source: Source, plan: Plan, judge: Judge) -> tuple[dict[str, Choice], dict[str, str]]:

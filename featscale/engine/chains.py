@@ -1,5 +1,6 @@
 """Fitting a chain step by step, each on the output of the one before."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,7 +47,7 @@ def fit_chain(
     for call in calls:
         if chain.steps:
             view = replace(view, through=_Through(chain, view.grouped))
-            data = Training(_carry(chain, raw))
+            data = Training(carry(chain.apply, raw))
         if call.kind.domain:
             moments = yield from on(view, data.moments())
             if call.kind.outside(moments.min).any():
@@ -57,32 +58,39 @@ def fit_chain(
     return chain, remarks
 
 
-def _carry(chain: Chain, sample: Floats | None) -> Floats | None:
+def carry(apply: Callable[[Floats], Floats], sample: Floats | None) -> Floats | None:
+    """The sample after some steps, as a guide to the next."""
     try:
-        return None if sample is None else chain.apply(sample)
+        return None if sample is None else apply(sample)
     except CellError:
         return None  # The next pass meets the same value, and can say where it is.
 
 
-def complete(grouped: Chain, plain: Chain, empty: Mask, kept: Ints) -> Chain:
-    """Keep the groups `kept`. One that has no value in a column gets the ungrouped parameters."""
+def complete(grouped: Chain, plain: Chain, empty: Mask) -> Chain:
+    """Give the ungrouped parameters to each column × group that has no value."""
+    column, group = np.nonzero(empty)
 
     def settle(step: Step, fallback: Step) -> Step:
         parameters: dict[str, Any] = step.parameters
         for name, values in parameters.items():
             if isinstance(values, np.ndarray):
-                other = fallback.parameters[name]
-                if values.ndim == 3 and empty[:, kept].any():
-                    extra = ((0, 0), (0, 0), (0, other.shape[2] - values.shape[2]))
-                    values = np.pad(values, extra, constant_values=np.nan)
-                values = values[:, kept]
-                column, group = np.nonzero(empty[:, kept])
-                if len(column):
-                    values[column, group] = other[column, 0]
-                parameters[name] = values
+                other = fallback.parameters[name][column, 0]
+                if values.ndim == 3:
+                    other = other[:, : np.count_nonzero(~np.isnan(other), axis=1).max()]
+                    size = max(other.shape[1], values.shape[2])
+                    values, other = _pad(values, size), _pad(other, size)
+                parameters[name] = values.copy()
+                parameters[name][column, group] = other
         return type(step)(**parameters)
 
-    return replace(grouped, steps=tuple(map(settle, grouped.steps, plain.steps)))
+    steps = map(settle, grouped.steps, plain.steps) if len(column) else grouped.steps
+    return replace(grouped, steps=tuple(steps))
+
+
+def _pad(knots: Floats, size: int) -> Floats:
+    padded = np.full((*knots.shape[:-1], size), np.nan)
+    padded[..., : knots.shape[-1]] = knots
+    return padded
 
 
 def check_finite(chain: Chain) -> Chain:

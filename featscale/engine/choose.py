@@ -42,7 +42,9 @@ class Judge:
         if self._facts.text[column]:
             return self._bad_cell(name, "Or leave the column alone with -x.")
         if column in self._facts.first_infinite:
-            return Verdict("has an infinite value", self._facts.first_infinite[column])
+            return Verdict(
+                "an infinite value, which would stop fit", self._facts.first_infinite[column]
+            )
         if not self._count[column]:
             return Verdict(
                 "no values", FeatscaleError(f"{owner}, column {quote(name)} has no values")

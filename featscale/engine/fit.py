@@ -8,7 +8,7 @@ from featscale.engine import guards
 from featscale.engine.candidates import select, survey_candidates
 from featscale.engine.chains import Remarks, check_finite, complete, fit_chain, too_large
 from featscale.engine.choose import Judge
-from featscale.engine.driver import Rows, View, on
+from featscale.engine.driver import Job, Rows, View, on
 from featscale.engine.plan import Choice, make_plan
 from featscale.engine.reader import Cache
 from featscale.engine.run import Run
@@ -29,6 +29,9 @@ from featscale.tables.source import Source
 
 MOST_SERIES = 2_000_000  # Groups × columns.
 MOST_GROUP_KNOTS = 20_000_000  # Groups × columns × knots.
+
+# Each distinct choice, with its columns.
+Layout = list[tuple[Choice, Ints]]
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,9 @@ def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool 
         moments, sample = basics.moments, basics.sample.values()
     else:
         moments, sample = found.basics.moments.take(picked), found.basics.sample.values()[picked]
-    for column in np.flatnonzero(~np.isfinite(moments.mean + 0 * moments.std)[:, 0]):
-        raise too_large(reader.columns[column], "a mean")
+    with np.errstate(over="ignore"):
+        if (vast := np.isinf(moments.max - moments.min)).any():
+            raise too_large(reader.columns[int(vast.argmax())], "scaling")
 
     summary = Summary(found.rows, left)
     summary.describe(reader.columns, moments, sample, ~found.facts.fractional[picked], plan.named)
@@ -80,6 +84,7 @@ def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool 
         tuple(reading.na),
         reading.no_header and source.is_text,
         tuple(name for name in plan.named if name in reader.booleans or judge.is_boolean(name)),
+        source.files[0].marks,
     )
     profile = Profile.of(moments, sample, found.rows).take(order)
     if held_out:
@@ -107,8 +112,7 @@ def _resolve_auto(rows: Rows, choices: list[Choice], m: Moments, sample: Floats)
     return choices
 
 
-def _lay_out(choices: list[Choice]) -> list[tuple[Choice, Ints]]:
-    """Each distinct choice, with its columns."""
+def _lay_out(choices: list[Choice]) -> Layout:
     columns: dict[Choice, list[int]] = {}
     for column, choice in enumerate(choices):
         columns.setdefault(choice, []).append(column)
@@ -116,48 +120,53 @@ def _lay_out(choices: list[Choice]) -> list[tuple[Choice, Ints]]:
 
 
 def _fit_chains(
-    rows: Rows, layout: list[tuple[Choice, Ints]], m: Moments, sample: Floats, summary: Summary
+    rows: Rows, layout: Layout, m: Moments, sample: Floats, summary: Summary
 ) -> tuple[tuple[Chain, ...], Grouping | None]:
     names = rows.reader.columns
-    starts: list[tuple[Floats | None, Moments]] = [(sample, m)]
-    if rows.index:
-        everything = View(np.arange(len(names)), grouped=True)
-        (each,) = rows.drive([on(everything, Training(None).moments())])
-        knots = min(int(each.count.max()), MOST_KNOTS)
-        ranked = sum(len(cols) for c, cols in layout for call in c.calls if call.kind is Quantile)
-        _check_size(len(rows.index) * ranked * knots, MOST_GROUP_KNOTS, "groups × columns × knots")
-        starts.append((None, each))
 
-    results: list[tuple[Chain, Remarks]] = rows.drive(
-        [
+    def jobs(known: Moments, grouped: bool) -> list[Job[tuple[Chain, Remarks]]]:
+        return [
             fit_chain(
                 tuple(names[column] for column in columns),
                 choice.calls,
-                View(columns, grouped=values is None),
-                Training(None if values is None else values[columns], known.take(columns)),
+                View(columns, grouped=grouped),
+                Training(None if grouped else sample[columns], known.take(columns)),
             )
-            for values, known in starts
             for choice, columns in layout
         ]
-    )
-    for chain, remarks in results[-len(layout) :]:
+
+    each = _group_moments(rows, layout, m) if rows.index else None
+    results = rows.drive(jobs(m, grouped=False) + (jobs(each, grouped=True) if each else []))
+    plain, by_group = results[: len(layout)], results[len(layout) :]
+    for chain, remarks in by_group or plain:
         for text, mask in remarks:
             summary.remark(text, chain.columns, mask)
-    chains = tuple(check_finite(chain) for chain, _ in results[: len(layout)])
-    if not rows.index:
+    chains = tuple(check_finite(chain) for chain, _ in plain)
+    if each is None:
         return chains, None
 
     empty = each.count == 0
-    kept = np.flatnonzero(~empty.all(axis=0))
-    summary.remark("no values, so the ungrouped fit is used", names, empty[:, kept])
+    summary.remark("no values, so the ungrouped fit is used", names, empty)
     summary.remark("constant, so the divisor is 1", names, (each.min == each.max) & (m.min < m.max))
-    grouped = (
-        check_finite(complete(chain, plain, empty[columns], kept))
-        for (chain, _), plain, (_, columns) in zip(
-            results[len(layout) :], chains, layout, strict=True
-        )
+    grouped = tuple(
+        check_finite(complete(chain, fallback, empty[columns]))
+        for (chain, _), fallback, (_, columns) in zip(by_group, chains, layout, strict=True)
     )
-    order = np.ix_(np.concatenate([columns for _, columns in layout]), kept)
+    order = np.concatenate([columns for _, columns in layout])
     low, high = np.where(empty, m.min, each.min)[order], np.where(empty, m.max, each.max)[order]
-    keys = list(rows.index)
-    return chains, Grouping(rows.reader.by, tuple(keys[g] for g in kept), tuple(grouped), low, high)
+    return chains, Grouping(rows.reader.by, tuple(rows.index), grouped, low, high)
+
+
+def _group_moments(rows: Rows, layout: Layout, m: Moments) -> Moments:
+    everything = View(np.arange(len(rows.reader.columns)), grouped=True)
+    (each,) = rows.drive([on(everything, Training(None).moments())])
+    # Every group takes the room of the largest, and an empty one has the ungrouped knots.
+    counts = np.minimum(np.where(each.count == 0, m.count, each.count), MOST_KNOTS)
+    knots = sum(
+        counts[columns].size * int(counts[columns].max())
+        for choice, columns in layout
+        for call in choice.calls
+        if call.kind is Quantile
+    )
+    _check_size(knots, MOST_GROUP_KNOTS, "groups × columns × knots")
+    return each

@@ -42,9 +42,11 @@ def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
 
 
 def _by_path(source: Source) -> bool:
-    """By its own name, or by the partition folders that it lies in."""
+    """By its own name, or by a folder such as `test` or `split=test` that it lies in."""
     place = source.root or source.location
     names = [place.filename] if source.root is None or place.name != "." else []
+    if place.parent.filename.lower() in _HELD_OUT and "train" not in place.filename.lower():
+        names.append(place.parent.filename)
     while "=" in (place := place.parent).filename:
         names.append(place.filename)
     return bool(_held_out_words(names))

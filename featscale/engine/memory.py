@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from featscale.engine.binding import Binding, check_columns
+from featscale.engine.binding import Binding, check_columns, stored_na
 from featscale.engine.run import Run
-from featscale.engine.transform import scale_block
+from featscale.engine.tally import scale_block
 from featscale.errors import CellError, UsageError
 from featscale.stats.need import Mask
 from featscale.tables.blocks import Block, Numbers, explain
@@ -22,7 +22,7 @@ def frame_source(frame: Any, na: Sequence[str]) -> Source:
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
-        raise UsageError(f"expected a pandas DataFrame, not {type(frame).__name__}")
+        raise UsageError(f"expected a pandas DataFrame, not {type(frame)}")
     file = FrameFile.of(frame, na)
     return Source(file.location, [file])
 
@@ -58,8 +58,9 @@ def scale_frame(run: Run, source: Source, binding: Binding) -> Any:
 
 
 def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
-    reader, notation = binding.reader, Notation(na=binding.scaling.model.origin.na)
-    if binding.scaling.out_of_range == "drop":
+    reader, scaling = binding.reader, binding.scaling
+    notation = Notation(na=stored_na(scaling.model, scaling.inverse))
+    if scaling.out_of_range == "drop":
         raise UsageError("a single row cannot be dropped", 'Use out_of_range="error" instead.')
     labels = {str(label): label for label in row}
     values = [row[labels[name]] for name in reader.columns]
@@ -74,13 +75,18 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
             x[column], text[column] = read_numbers(
                 cell, notation, reader.columns[column] in reader.booleans
             )
-    key = tuple(canonical(cell_text(row[labels[name]])) for name in reader.by)
+    key = tuple(_key(row[labels[name]]) for name in reader.by)
     try:
         Numbers(notation.blank_sentinels(x), text).check()
         group = binding.groups(x, Keys(np.zeros(1, np.intp), [key]))
-        y = binding.scaling.run(x, group).y[:, 0].tolist()
+        y = scaling.run(x, group).y[:, 0].tolist()
     except CellError as error:
         value = str(values[error.column])
         raise explain(error, "the row", reader.columns[error.column], value) from None
     scaled = zip(reader.columns, y, strict=True)
     return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
+
+
+def _key(value: Any) -> str:
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    return "" if missing else canonical(str(value))

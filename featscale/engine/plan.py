@@ -107,9 +107,10 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
         choices.setdefault(name, default)
 
     named, automatic, left = {}, [], {}
+    stored = set(source.files[0].names)
     for name in names.names:
         if choice := choices.get(name):
-            if name not in source.files[0].names:
+            if name not in stored:
                 raise UsageError(f"{quote(name)} is a partition key, which cannot be scaled")
             named[name] = choice
         elif name in excluded or name in choices:

@@ -20,7 +20,7 @@ from featscale.tables.keys import Keys, Where
 class Parsed:
     x: Floats
     keys: Keys | None
-    # The training rows, if `--where` leaves any out.
+    # The training rows, if `--where` or their being empty leaves any out.
     kept: Mask | None
 
 
@@ -94,11 +94,19 @@ class Reader:
         """Every column that it looks at."""
         return [*self.columns, *self.by, *(self.where.columns if self.where else ())]
 
+    def training_rows(self, block: Block, cells: Cells) -> tuple[Mask | None, dict[str, set[str]]]:
+        """None for all of them. Also returns some values of each `--where` column."""
+        filled = cells.filled()
+        if self.where is None:
+            return filled, {}
+        kept, seen = self.where.rows(block.file, cells)
+        return kept if filled is None else kept & filled, seen
+
     def read(self, block: Block, cells: Cells | None = None) -> Parsed:
         if self.cache and (parsed := self.cache.load(block.span, self.columns)):
             return parsed
         cells = cells or block.cells(self.names)
-        kept = self.where.rows(block.file, cells)[0] if self.where else None
+        kept, _ = self.training_rows(block, cells)
         numbers = cells.numbers(self.columns, self.booleans)
         try:
             numbers.check(kept)

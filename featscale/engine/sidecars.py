@@ -11,7 +11,7 @@ from featscale.model.model import Model
 from featscale.tables import dataset
 from featscale.tables.compression import split_suffix
 from featscale.tables.location import Location
-from featscale.tables.source import Source
+from featscale.tables.source import PARQUET_SUFFIXES, Source
 
 MOST_SIDECAR_BYTES = 512 << 20
 
@@ -97,6 +97,11 @@ def relative_source(model: Model, location: Location) -> str | None:
 def earlier(location: Location) -> Model | None:
     """The sound sidecar that writing here would replace. Any other file is refused."""
     status = location.status() if location.descriptor is None else None
+    if status is None and split_suffix(location.filename)[1] in (".csv", ".tsv", *PARQUET_SUFFIXES):
+        raise UsageError(
+            f"the sidecar is JSON, and {location.name} looks like a name for data",
+            "fit writes no data; fit-transform does.",
+        )
     if status is None or status.kind != "file" or status.size == 0:
         return None
     try:
@@ -115,7 +120,7 @@ def check_refit(old: Model | None, new: Model, location: Location, held_out: boo
     if old is None:
         return None
     before, now = relative_source(old, location), relative_source(new, location)
-    if before == now and not (held_out and old.origin.where != new.origin.where):
+    if (before, old.origin.where) == (now, new.origin.where):
         return None
     was = _describe(before, old)
     if held_out:

@@ -101,7 +101,7 @@ class _Look:
     def __call__(self, block: Block) -> _Finding:
         reader = self.reader
         cells = block.cells(reader.names)
-        kept, seen = reader.where.rows(block.file, cells) if reader.where else (None, {})
+        kept, seen = reader.training_rows(block, cells)
         numbers = cells.numbers(reader.columns, reader.booleans)
         keys = Keys.read(block.file, cells, reader.by) if reader.by else None
         if reader.cache:

@@ -9,6 +9,15 @@ from featscale.stats.need import Floats
 
 # A group's value in each `--by` column, as text; "" is missing.
 Key = tuple[str, ...]
+# Formats spell one instant in several ways. In a key that starts like this, these edits are made.
+TIMESTAMP = "[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}"
+TIMESTAMP_EDITS = (
+    ("T", " "),
+    ("(Z|[+]00:?00|[+]00)$", ""),
+    ("([.][0-9]*[1-9])0+$", r"\1"),
+    ("[.]0+$", ""),
+    (" 00:00:00$", ""),
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,8 @@ class Origin:
     no_header: bool = False
     # Scaled columns in which true and false are read as 1 and 0.
     booleans: tuple[str, ...] = ()
+    # The separator, decimal mark and thousands marks of a CSV file that left no doubt about them.
+    marks: tuple[str, str, str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +67,15 @@ class Model:
     def columns(self) -> tuple[str, ...]:
         """The scaled columns, chain by chain. The profile is in this order."""
         return tuple(name for chain in self.chains for name in chain.columns)
+
+    @property
+    def features(self) -> list[str]:
+        """The scaled columns that every file must have."""
+        return [name for name in self.columns if name != self.target]
+
+    @property
+    def methods(self) -> dict[str, str]:
+        return {name: chain.method for chain in self.chains for name in chain.columns}
 
     @property
     def by(self) -> tuple[str, ...]:

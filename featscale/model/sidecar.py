@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ from featscale.model.model import Grouping, Model, Origin
 from featscale.model.profile import PERCENTILES, Profile
 from featscale.stats.need import Floats
 from featscale.steps.base import Step
+from featscale.steps.quantile import MOST_KNOTS
 from featscale.steps.syntax import Call, parse_chain
 
 VERSION = 1
 SCHEMA = Path(__file__).with_name("sidecar.schema.json")
+_MARKS = ("delimiter", "decimal", "thousands")
 
 
 def dumps(model: Model, source_path: str | None) -> bytes:
@@ -38,6 +41,7 @@ def dumps(model: Model, source_path: str | None) -> bytes:
             "na": _inline(origin.na),
             "no_header": origin.no_header,
             "booleans": _inline(origin.booleans),
+            "marks": origin.marks and _inline(dict(zip(_MARKS, origin.marks, strict=True))),
         },
         "target": model.target,
         "chains": [_dump_chain(chain, grouped=False) for chain in model.chains],
@@ -145,6 +149,7 @@ def _load_model(document: dict[str, Any]) -> Model:
         tuple(reading["na"]),
         reading["no_header"],
         tuple(reading["booleans"]),
+        reading["marks"] and itemgetter(*_MARKS)(reading["marks"]),
     )
     chains = tuple(_load_chain(chain, None) for chain in document["chains"])
     columns = [name for chain in chains for name in chain.columns]
@@ -210,9 +215,9 @@ def _load_step(call: Call, entry: dict[str, Any], columns: list[str], groups: in
         else:
             values[field.name] = _load_values(value, key, columns, groups)
         _require(key not in call.kind.divisors or (values[key] > 0).all(), f"{key} is not positive")
-    given = [value for value in values.values() if isinstance(value, float)]
-    _require(not given or given[0] < given[1], f"the limits of {call.name} are out of order")
-    _require(not given or np.isfinite(given[1] - given[0]), f"{call.name} is too wide")
+    numbers = tuple(value for value in values.values() if isinstance(value, float))
+    stated: Any = call.args or tuple(f.default for f in stored.values() if f.type is float)
+    _require(not numbers or numbers == stated, f"the limits of {call} do not match its name")
     return call.kind(**values)
 
 
@@ -227,7 +232,9 @@ def _load_values(entry: Any, key: str, columns: list[str], groups: int | None) -
         _require(values.ndim == 2, f"{key} holds something other than numbers")
         return values
     lists = [_numbers(knots, key) for row in rows for knots in row]
-    usable = all(k.ndim == 1 and 0 < len(k) <= 1000 and (k[1:] >= k[:-1]).all() for k in lists)
+    usable = all(
+        k.ndim == 1 and 0 < len(k) <= MOST_KNOTS and (k[1:] >= k[:-1]).all() for k in lists
+    )
     _require(usable, "the knots are not a rising list")
     table = np.full((len(lists), max(map(len, lists))), np.nan)
     for row, knots in zip(table, lists, strict=True):

@@ -33,6 +33,8 @@ class _Count:
         """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
         parsed = self.binding.reader.read(block)
         x, group = parsed.x, self.binding.groups(parsed.x, parsed.keys)
+        if parsed.kept is not None:
+            x, group = x[:, parsed.kept], None if group is None else group[parsed.kept]
         low, high = self.binding.scaling.limits(group)
         counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
         counts[:, 1] = np.count_nonzero((x < low) | (x > high), axis=1)
@@ -78,7 +80,7 @@ def check(
     run: Run, source: Source, model: Model, max_drift: float, max_missing_increase: float
 ) -> dict[str, Any]:
     found = match(model, source.names)
-    features = [name for name in model.columns if name != model.target]
+    features = model.features
     absent = [name for name in (*features, *model.by) if name not in found]
     document: dict[str, Any] = {
         "ok": False,

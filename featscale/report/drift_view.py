@@ -52,4 +52,6 @@ def show(document: dict[str, Any]) -> None:
     for problem in document["problems"]:
         say(f"FAIL: {problem}")
     if document["ok"]:
-        say(f"ok: {document['source']} looks like the training data")
+        doubtful = sum(_verdict(column) != "ok" for column in columns)
+        unless = f"; too few rows to judge {plural(doubtful, 'column')}" * bool(doubtful)
+        say(f"ok: {document['source']} has no significant drift{unless}")

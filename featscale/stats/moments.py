@@ -108,15 +108,17 @@ def finish(pieces: list[list[Floats]], groups: Groups) -> MomentsPart:
 
 
 def _combine(a: Floats, b: Floats) -> Floats:
-    count = a[0] + b[0]
-    share_a, share_b = a[0] / count, b[0] / count
-    gap = (b[3] - a[3]) + (b[4] - a[4])
+    count_a, low_a, high_a, origin_a, offset_a, std_a = a
+    count_b, low_b, high_b, origin_b, offset_b, std_b = b
+    count = count_a + count_b
+    share_a, share_b = count_a / count, count_b / count
+    gap = (origin_b - origin_a) + (offset_b - offset_a)
     # The pooled variance, through hypot so that no square overflows.
-    within = np.hypot(np.sqrt(share_a) * a[5], np.sqrt(share_b) * b[5])
+    within = np.hypot(np.sqrt(share_a) * std_a, np.sqrt(share_b) * std_b)
     std = np.hypot(within, np.sqrt(share_a * share_b) * gap)
     # The origin follows the mean, so that an outlier in the first block costs no digits later.
-    moved = a[4] + gap * share_b
-    origin = a[3] + moved
-    offset = moved - (origin - a[3])
-    both = np.stack([count, np.fmin(a[1], b[1]), np.fmax(a[2], b[2]), origin, offset, std])
-    return np.where(a[0] == 0, b, np.where(b[0] == 0, a, both))
+    moved = offset_a + gap * share_b
+    origin = origin_a + moved
+    offset = moved - (origin - origin_a)
+    both = np.stack([count, np.fmin(low_a, low_b), np.fmax(high_a, high_b), origin, offset, std])
+    return np.where(count_a == 0, b, np.where(count_b == 0, a, both))

@@ -26,6 +26,10 @@ class _Tally:
     high: Floats
     kept: list[Packed] = field(default_factory=list)
 
+    @classmethod
+    def empty(cls, buckets: int) -> "_Tally":
+        return cls(np.zeros(buckets, np.intp), np.full(buckets, np.inf), np.full(buckets, -np.inf))
+
 
 @dataclass(frozen=True)
 class _Buckets:
@@ -50,9 +54,7 @@ class _Buckets:
         self, total: dict[int, _Tally] | None, part: dict[int, tuple[Ints, _Tally]]
     ) -> dict[int, _Tally]:
         total = total or {
-            column: _Tally(np.zeros(n, np.intp), np.full(n, np.inf), np.full(n, -np.inf))
-            for column, (_, collect) in self.plans.items()
-            for n in [len(collect)]
+            column: _Tally.empty(len(collect)) for column, (_, collect) in self.plans.items()
         }
         for column, (buckets, block) in part.items():
             tally = total[column]
@@ -157,7 +159,7 @@ def _plan(
     sizes = [search.open()[2] for search in searches.values()]
     values, intervals = sum(int(size.sum()) for size in sizes), sum(map(len, sizes))
     if samples is not None and passes == 0:
-        ordered = {c: row[~np.isnan(row)] for c in searches for row in [np.sort(samples[c])]}
+        ordered = {c: np.sort(samples[c][~np.isnan(samples[c])]) for c in searches}
         if values > samples.size:
             guesses = {c: search.guess(ordered[c]) for c, search in searches.items()}
             if sum(held for _, held in guesses.values()) <= min(MOST_VALUES, values):

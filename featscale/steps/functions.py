@@ -45,9 +45,8 @@ class Sqrt(Step):
         return np.sqrt(x)
 
     def invert(self, y: Floats) -> Floats:
-        # A later step's inverse can round the root of 0 to just below it. Further down, squaring
-        # would silently turn the lowest predictions into high ones.
-        return np.where(y < -1e-6, np.nan, np.square(y))
+        # Squaring a negative prediction would turn the lowest into a high one.
+        return np.square(np.where(y < 0, 0.0, y))
 
 
 class Cbrt(Step):

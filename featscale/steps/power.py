@@ -5,22 +5,16 @@ here relative to a pivot in the middle of the data, which changes the result onl
 factor, and the final standard score removes those.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, TypeVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featscale.stats.moments import Moments, MomentsNeed, MomentsPart, finish, sums
-from featscale.stats.need import Fit, Floats, Groups, Ints, Mask, answer, slabs
+from featscale.stats.need import Fit, Floats, Mask, answer
 from featscale.stats.training import Training
-from featscale.steps.base import Step, divisor
-
-# Changes in λ are measured against the spread of the logarithms.
-_PROBE = 1e-4
-_MOST_PASSES = 100
-
-P = TypeVar("P", bound="Power")
+from featscale.steps.base import divisor
+from featscale.steps.likelihood import Family, measure, search
 
 
 def _bend(rate: Floats, u: Floats) -> Floats:
@@ -31,7 +25,10 @@ def _bend(rate: Floats, u: Floats) -> Floats:
 
 
 def _unbend(rate: Floats, y: Floats) -> Floats:
-    return np.where(rate == 0, y, np.log1p(rate * y) / rate)
+    # This close to the limit that the transform approaches, rounding has erased the value.
+    return np.where(
+        rate == 0, y, np.where(rate * y > -1 + 1e-11, np.log1p(rate * y) / rate, np.nan)
+    )
 
 
 def _log_ratio(gap: Floats, smaller: Floats) -> Floats:
@@ -39,12 +36,7 @@ def _log_ratio(gap: Floats, smaller: Floats) -> Floats:
     return np.copysign(np.log1p(np.abs(gap) / smaller), gap)
 
 
-@dataclass(frozen=True, eq=False)
-class Power(Step):
-    lambda_: Floats
-    pivot: Floats
-    mean: Floats
-    std: Floats
+class Power(Family):
     divisors = ("std",)
     rereads = True
     # What is added to |x| before its logarithm is taken.
@@ -55,15 +47,10 @@ class Power(Step):
         """A pivot between the extremes, and a λ at which nothing overflows."""
         raise NotImplementedError
 
-    def log(self, x: Floats) -> Floats:
-        """The signed logarithm of x, less the pivot's."""
-        raise NotImplementedError
-
     def unlog(self, u: Floats) -> Floats:
         raise NotImplementedError
 
     def bender(self, u: Floats) -> Callable[[Floats], Floats]:
-        """The power transform of these logarithms, as a function of λ."""
         return lambda power: _bend(power, u)
 
     def unbend(self, y: Floats) -> Floats:
@@ -85,7 +72,7 @@ class Power(Step):
         step = cls(safe, pivot, unknown, unknown)
 
         # With the geometric mean as pivot, the powers stay small near the best λ.
-        survey = _measure(step, m.count > 0, None)
+        survey = measure(step, m.count > 0, None)
         (logs,) = (yield from survey) if data.sample is None else answer(survey, data.sample)
         moved = (pivot != 0) & (logs.std > 0)
         step = replace(step, pivot=np.where(moved, step.unlog(logs.mean), pivot))
@@ -95,17 +82,21 @@ class Power(Step):
         varied = (m.min < m.max) & np.isfinite(unit)
         step = replace(step, lambda_=np.where(varied, safe, 1.0))
         if data.sample is not None:
-            guess = answer(_search(step, safe, unit, varied & (logs.std > 0)), data.sample)
+            guess = answer(search(step, safe, unit, varied & (logs.std > 0)), data.sample)
             step = replace(step, lambda_=guess.lambda_)
-        step = yield from _search(step, safe, unit, varied)
+        step = yield from search(step, safe, unit, varied)
 
         unsettled = (m.min < m.max) & np.isnan(step.std)
-        (bent,) = yield from _measure(step, unsettled, step.lambda_)
+        (bent,) = yield from measure(step, unsettled, step.lambda_)
         # At λ = 1, this divisor leaves x less the constant.
         flat = 1 / (cls.shift + np.abs(step.pivot))
         mean = np.select([constant, unsettled], [0, bent.mean], step.mean)
         std = np.select([constant, unsettled], [flat, divisor(bent.std)], step.std)
-        return replace(step, mean=mean, std=std)
+        step = replace(step, mean=mean, std=std)
+        lost = np.isnan(step.invert(step.apply(m.min)) + step.invert(step.apply(m.max)))
+        text = "so skewed that its farthest values merge and have no inverse; try quantile or log"
+        data.remarks.append((text, lost & varied))
+        return step
 
 
 class BoxCox(Power):
@@ -184,83 +175,3 @@ class YeoJohnson(Power):
         at_zero = _bend(near, -origin)
         far = _unbend(self._rate(self.pivot >= 0), (y - at_zero) * np.exp(near * origin))
         return np.where(self._across(y, at_zero), far - origin, _unbend(near, y))
-
-
-@dataclass(frozen=True)
-class _Bent:
-    """Moments of some columns at each of some λ. None stands for the logarithms themselves."""
-
-    step: Power
-    columns: Ints
-    lambdas: Sequence[Floats | None]
-
-    def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
-        pieces: list[list[list[Floats]]] = [[] for _ in self.lambdas]
-        group, whole = groups.of_row, len(self.columns) == len(x)
-        for slab in slabs(x[: len(self.columns)]):
-            columns = slab if whole else self.columns[slab]
-            step = self.step.take(columns).for_rows(group)
-            u = step.log(x[columns])
-            bend = step.bender(u)
-            for view, power in zip(pieces, self.lambdas, strict=True):
-                view.append(sums(u if power is None else bend(power[columns][:, group]), groups))
-        return finish([piece for view in pieces for piece in view], groups)
-
-    def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
-        return MomentsNeed().merge(total, part)
-
-
-def _measure(step: Power, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Moments]]:
-    """NaN in the columns that have no group `wanted`."""
-    tables = np.full((len(lambdas), 6, *wanted.shape), np.nan)
-    if len(columns := np.flatnonzero(wanted.any(axis=1))):
-        total = yield _Bent(step, columns, lambdas)
-        tables[:, :, columns] = np.split(total.table, len(tables), axis=1)
-    return [Moments(table) for table in tables]
-
-
-def _search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
-    """Minimise log σ(λ) − λ × mean(log), the negative log-likelihood, by guarded Newton steps.
-
-    Where it settles, the result has the mean and σ at that λ.
-    """
-    low, high = np.full(unit.shape, -np.inf), np.full(unit.shape, np.inf)
-    active, logs = active.copy(), None
-    for _ in range(_MOST_PASSES):
-        if not active.any():
-            break
-        now, probe = step.lambda_, _PROBE * unit
-        extra = [] if logs else [None]
-        left, middle, right, *more = yield from _measure(
-            step, active, now - probe, now, now + probe, *extra
-        )
-        logs = logs or more[0]
-        down, up = np.log(left.std / middle.std), np.log(right.std / middle.std)
-        slope, curvature = (up - down) / 2 - probe * logs.mean, up + down
-
-        # The function is convex, so the slope's sign brackets the minimum. Overflow means too far.
-        too_high = np.where(np.isfinite(slope), slope > 0, now > safe)
-        low, high = np.where(too_high, low, now), np.where(too_high, now, high)
-        reach = 2 * unit + 2 * np.abs(now - safe)
-        newton = now - np.clip(probe * (slope / curvature), -reach, reach)
-        outward = now + np.where(too_high, -reach, reach)
-        fallback = np.where(np.isfinite(high - low), low / 2 + high / 2, outward)
-        trusted = (curvature > 0) & (low <= newton) & (newton <= high)
-        best = np.where(active, np.where(trusted, newton, fallback), now)
-
-        # The sample's spread can be far from the whole's. Only a probe of the right size counts.
-        calibrated = ~(np.abs(np.log(unit * logs.std)) > 1) | (logs.std == 0)
-        settled = active & calibrated & (np.abs(best - now) <= np.where(trusted, 2, 1e-4) * probe)
-        unit = np.where(calibrated, unit, 1 / logs.std)
-        low, high = np.where(calibrated, low, -np.inf), np.where(calibrated, high, np.inf)
-        active &= ~settled
-
-        # So close to three measured points, a parabola through them saves a pass.
-        t = (best - now) / probe
-        mean, std = (
-            b + t * (c - a) / 2 + t * t * ((c - b) + (a - b)) / 2
-            for a, b, c in ((left.mean, middle.mean, right.mean), (left.std, middle.std, right.std))
-        )
-        mean, std = np.where(settled, mean, step.mean), np.where(settled, std, step.std)
-        step = replace(step, lambda_=best, mean=mean, std=std)
-    return step

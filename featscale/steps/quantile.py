@@ -87,13 +87,16 @@ class Quantile(Step):
     def for_rows(self, group: Ints) -> Self:
         return replace(self, group=group)
 
+    def _ladder(self, i: int) -> _Ladder:
+        column = i if self.columns is None else int(self.columns[i])
+        if column not in self.ladders:
+            self.ladders[column] = _Ladder.of(self.knots[i])
+        return self.ladders[column]
+
     def apply(self, x: Floats) -> Floats:
         ranks = np.empty(x.shape)
-        for i, table in enumerate(self.knots):
-            column = i if self.columns is None else int(self.columns[i])
-            if column not in self.ladders:
-                self.ladders[column] = _Ladder.of(table)
-            ranks[i] = self.ladders[column].ranks(x[i], self.group)
+        for i, values in enumerate(x):
+            ranks[i] = self._ladder(i).ranks(values, self.group)
         if not self.normal:
             return ranks
         from scipy.special import ndtri
@@ -106,7 +109,7 @@ class Quantile(Step):
             from scipy.special import ndtr
 
             y = np.where(np.abs(y) >= NORMAL_LIMIT, y > 0, ndtr(y))
-        last = np.count_nonzero(~np.isnan(self.knots), axis=2).take(self.group, axis=1) - 1
+        last = np.array([self._ladder(i).last[self.group] for i in range(len(y))], np.intp)
         position = np.clip(y, 0, 1) * last
         below = np.nan_to_num(position).astype(np.intp)
         column = np.arange(len(y))[:, None]

@@ -89,6 +89,15 @@ class File(ABC):
     def __post_init__(self) -> None:
         check_width(len(self.names), self.location.name)
 
+    @property
+    def marks(self) -> tuple[str, str, str] | None:
+        """The separator, decimal mark and thousands marks, if it has them and they are settled."""
+        return None
+
+    def store_index(self, unnamed: bool) -> None:
+        """Make a column of an index that is only implied, before rows or metadata are lost."""
+        return
+
     @abstractmethod
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
         """Cut the file, for a pass that reads the columns `names`."""
@@ -158,6 +167,10 @@ class Cells(ABC):
     @abstractmethod
     def place(self, row: int) -> str:
         """The file, and the line or row in it."""
+
+    def filled(self) -> Mask | None:
+        """Which rows are more than separators alone. None if all are."""
+        return None
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         """Which cells of these integer columns are written with a leading zero."""

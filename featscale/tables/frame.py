@@ -76,6 +76,12 @@ def _reason(dtype: Any) -> str | None:
     return None if dtype.kind in "iuf" or holds_text else "not numbers"
 
 
+def _spelt_by_pandas(dtype: Any) -> bool:
+    """Periods, intervals and durations, which as keys are the text that `to_csv` writes."""
+    inner = dtype.categories.dtype if dtype.name == "category" else dtype
+    return bool(inner.name.startswith(("period", "interval", "timedelta")))
+
+
 def _to_arrow(values: Any) -> Any:
     import pandas as pd
 
@@ -87,5 +93,7 @@ def _to_arrow(values: Any) -> Any:
         # Arrow has no long doubles and no foreign byte order.
         native = np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("=")
         values = values.astype(native, copy=False)
+    elif not hasattr(values.dtype, "pyarrow_dtype") and _spelt_by_pandas(values.dtype):
+        return pa.array([None if pd.isna(v) else str(v) for v in values], pa.large_string())
     array = pa.array(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

@@ -10,13 +10,14 @@ from typing import Self
 import numpy as np
 
 from featscale.errors import UsageError, quote
-from featscale.model.model import Key
+from featscale.model.model import TIMESTAMP, TIMESTAMP_EDITS, Key
 from featscale.names import Names
 from featscale.stats.need import Ints, Mask
 from featscale.tables.arrays import view
 from featscale.tables.blocks import Cells, File
 
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)\.0|-?\d(\.\d+)?e\+\d\d")
+_TIMESTAMP = re.compile(TIMESTAMP)
 
 
 @lru_cache(1 << 17)
@@ -25,6 +26,9 @@ def canonical(cell: str | None) -> str:
     text = unicodedata.normalize("NFC", (cell or "").strip())
     if _WHOLE.fullmatch(text) and float(text).is_integer():
         return text.removesuffix(".0") if text.endswith(".0") else str(int(float(text)))
+    if _TIMESTAMP.match(text):
+        for pattern, replacement in TIMESTAMP_EDITS:
+            text = re.sub(pattern, replacement, text)
     if text in ("nan", "NaN"):
         return ""
     return text.lower() if text.lower() in ("true", "false") else text
@@ -79,8 +83,10 @@ class Where:
                 raise UsageError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not {quote(text)}")
             sign = (known or signs)[0]
             column = names.one(text[: sign.start()])
-            tests = where.barred if sign.group() == "!=" else where.allowed
-            tests[column] = tests.get(column, frozenset()) | {canonical(text[sign.end() :])}
+            tests, value = where.allowed, canonical(text[sign.end() :])
+            if sign.group() == "!=":  # `split!=test` must not let `Test` through.
+                tests, value = where.barred, value.casefold()
+            tests[column] = tests.get(column, frozenset()) | {value}
         return where
 
     @property
@@ -88,9 +94,8 @@ class Where:
         return list(self.allowed | self.barred)
 
     def accepts(self, column: str, value: str) -> bool:
-        return value in self.allowed.get(column, [value]) and value not in self.barred.get(
-            column, ()
-        )
+        barred = value.casefold() in self.barred.get(column, ())
+        return not barred and value in self.allowed.get(column, [value])
 
     def rows(self, file: File, cells: Cells) -> tuple[Mask, dict[str, set[str]]]:
         """The rows that pass, and some of the values seen in each column."""
@@ -99,6 +104,6 @@ class Where:
         for column in self.columns:
             codes, labels = _labels(file, cells, column)
             kept &= np.array([self.accepts(column, label) for label in labels], np.bool_)[codes]
-            named = self.allowed.get(column, frozenset()) | self.barred.get(column, frozenset())
-            seen[column] = {*labels[:10], *named.intersection(labels)}
+            barred = self.barred.get(column, ())
+            seen[column] = {*labels[:10], *(v for v in labels if v.casefold() in barred)}
         return kept, seen

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -14,6 +14,7 @@ from featscale.tables import dataset
 from featscale.tables.blocks import File, Part, Span
 from featscale.tables.compression import CHUNK, split_suffix, unpack
 from featscale.tables.location import Location, Status
+from featscale.tables.numbers import Notation
 from featscale.tables.scratch import Scratch
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
@@ -29,6 +30,8 @@ class Demands:
     text: bool = False
     # Column names that the header should have.
     expected: Collection[str] = ()
+    # By separator: the notation to assume where the file's own cells do not settle it.
+    usual: Mapping[str, Notation] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -174,7 +177,7 @@ class _Opener:
 
         demands = self.demands
         scan = demands.text and again and first.isascii() and len(first) >= 1 << 20
-        file = open_csv(location, chunks, size, self.reading, demands.expected, scan)
+        file = open_csv(location, chunks, size, self.reading, demands.expected, demands.usual, scan)
         if again:
             file.pending = None
         return file

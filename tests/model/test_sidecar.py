@@ -47,7 +47,7 @@ DAMAGE = {
     "NaN": (["chains", 0, "steps", 0, "std", "a"], float("nan"), "damaged"),
     "column lost": (["chains", 0, "steps", 0, "mean"], {}, "a value for each column"),
     "knots": (["chains", 1, "steps", 0, "knots", "b"], [3, 1], "not a rising list"),
-    "arguments": (["chains", 2, "steps", 1, "hi"], 0, "limits of minmax are out of order"),
+    "arguments": (["chains", 2, "steps", 1, "hi"], 0, "limits of minmax do not match"),
     "group lost": (["groups", "chains", 0, "steps", 0, "mean", "a"], [3], "each group"),
     "key repeated": (["groups", "keys", 1], ["x"], "key is repeated"),
     "profile": (["profiles", "a", "percentiles", 50], None, "percentiles"),

@@ -1,7 +1,7 @@
 """`export --to sql`: the query, run in real databases, gives what `transform` gives."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -236,7 +236,12 @@ def test_unseen_global_uses_the_ungrouped_fit(fit, agree, method):
 
 def test_empty_row_needs_no_known_group(fit, agree):
     fit(rows(g=list("aabb"), x=[2, 4, 10, 30]), "--by", "g", "-m", "fill:mean")
-    assert agree(rows(g=["a", "c"], x=[None, NAN]))["x"] == [3, 11.5]
+    assert agree(rows(g=["a", None], x=[None, NAN]))["x"] == [3, 11.5]
+
+
+def test_numeric_na_token_is_missing(fit, agree):
+    fit(rows(x=[10, -999, 30]), "--na=-999", "--na", "unknown")
+    assert agree(rows(x=[-999, 30]))["x"] == [None, 1]
 
 
 @pytest.mark.parametrize(
@@ -245,6 +250,10 @@ def test_empty_row_needs_no_known_group(fit, agree):
         (["3", "-4", "", "1" + "0" * 16], [3.0, -4.0, NAN, 1e16]),
         ([3.0, 2.5, None], ["3", " 2.5\t", " "]),
         ([3, 30], ["3.0", "3e+01"]),
+        (
+            ["2024-01-05", "2024-02-01T08:30:00.250"],
+            [datetime(2024, 1, 5), datetime(2024, 2, 1, 8, 30, 0, 250000)],
+        ),
         (["True", "FALSE"], [True, False]),
         (["é", "É", "b", "007", "7"], ["e\u0301", "É\u00a0", "\u3000b\n", "007", "7"]),
         (["2024-01-05", "2024-02-01"], [date(2024, 1, 5), date(2024, 2, 1)]),

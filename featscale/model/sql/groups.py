@@ -3,6 +3,7 @@
 from typing import Any
 
 from featscale.errors import quote
+from featscale.model.model import TIMESTAMP, TIMESTAMP_EDITS
 from featscale.model.sql.dialects import Dialect
 from featscale.model.sql.expression import Expr, Identifier, case
 
@@ -15,10 +16,17 @@ def key(column: str, dialect: Dialect) -> Expr:
     return case(
         (Expr("matches", text, "^-?(0|[1-9][0-9]*)[.]0$"), Expr("replace", text, ".0", "")),
         (Expr("matches", text, "^-?[0-9]([.][0-9]+)?e[+][0-9][0-9]$"), _without_exponent(text)),
+        (Expr("matches", text, f"^{TIMESTAMP}"), _without_zero_time(text)),
         (Expr("matches", text, "^(nan|NaN)$"), ""),
         (Expr("matches", Expr("lower", text), "^(true|false)$"), Expr("lower", text)),
         otherwise=text,
     )
+
+
+def _without_zero_time(text: Expr) -> Expr:
+    for pattern, replacement in TIMESTAMP_EDITS:
+        text = Expr("regexp_replace", text, pattern, replacement, "g")
+    return text
 
 
 def _without_exponent(text: Expr) -> Expr:
@@ -31,8 +39,10 @@ def _without_exponent(text: Expr) -> Expr:
 
 
 def unseen(keys: list[Expr], inputs: list[Expr]) -> Expr:
-    """Group 0, the ungrouped fit, for a row with nothing to scale. For any other, an error."""
+    """Group 0, the ungrouped fit, for a row with no key and no value. For any other, an error."""
     named = [part for key in keys for part in (f" {quote(key.column)} = ", key)]
     problem = Expr("concat", "a row is in a group that training lacked:", *named)
     empty = Expr("is null", Expr("coalesce", *inputs))
+    for key in keys:
+        empty = Expr("AND", empty, Expr("=", key, ""))
     return case((empty, 0), otherwise=Expr("fail", problem))

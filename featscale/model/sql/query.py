@@ -106,7 +106,16 @@ def _read(name: str, model: Model) -> Expr:
     """The column as a double, so that no integer division can follow, with NaN as NULL."""
     cell = Identifier(name)
     number = Expr("double", Expr("integer", cell) if name in model.origin.booleans else cell)
+    for sentinel in map(_number, model.origin.na):
+        number = number if np.isnan(sentinel) else Expr("nullif", number, sentinel)
     return Expr("nullif", number, np.nan)
+
+
+def _number(token: str) -> float:
+    try:
+        return float(token.replace(",", "."))
+    except ValueError:
+        return np.nan
 
 
 def _labels(chains: list[Chain]) -> dict[bytes, str]:

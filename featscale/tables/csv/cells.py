@@ -33,6 +33,11 @@ class CsvCells(Cells):
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.line + self.grid.lines_above(row)}"
 
+    def filled(self) -> Mask | None:
+        edges, fields = self.grid.edges, len(self.index)
+        filled: Mask = edges[:, -1] - edges[:, 0] > fields
+        return None if fields == 1 or filled.all() else filled
+
     def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
         x = np.empty((len(names), self.rows))
         positions = np.array([self.index[name] for name in names], np.intp)

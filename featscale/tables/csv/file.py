@@ -58,6 +58,11 @@ class CsvFile(File):
     def index(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
+    @property
+    def marks(self) -> tuple[str, str, str] | None:
+        n = self.notation
+        return (self.dialect.delimiter, n.decimal, n.thousands) if n.settled else None
+
     def share(self, span: Span) -> float:
         return (span.start + span.size) / self.size if self.size else float(span.last)
 

@@ -15,9 +15,12 @@ _LIST = r"\d+(?:,\d+){2,}"
 
 
 def find_notation(
-    text: str, delimiter: str, reading: Reading, name: str
+    text: str, delimiter: str, reading: Reading, usual: Notation | None, name: str
 ) -> tuple[Notation, list[str]]:
-    """Settle the marks by cells that can be read in only one way. Also returns notes."""
+    """Settle the marks by cells that can be read in only one way, or else by what is `usual`.
+
+    Also returns notes.
+    """
     na = tuple(reading.na)
     stated = _SPACES if reading.thousands == " " else reading.thousands
     if reading.decimal or stated in (".", ","):
@@ -32,6 +35,8 @@ def find_notation(
     if delimiter == "," and any(_find(cells, _LIST, ",")):
         commas = []
     if not points and not commas:
+        if usual:
+            return Notation(usual.decimal, stated or usual.thousands, True, na), []
         if delimiter == ";":
             refuse_doubtful_point(text, name)
         return Notation(thousands=stated or "", na=na), []

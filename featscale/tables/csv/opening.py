@@ -1,7 +1,7 @@
 """From the first bytes of a file to a `CsvFile`: encoding, separator, header, notation."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 
@@ -27,6 +27,7 @@ def open_csv(
     size: int | None,
     reading: Reading,
     expected: Collection[str],
+    usual: Mapping[str, Notation],
     scan: bool,
 ) -> CsvFile:
     """Work out a file's layout. The result's `pending` holds the whole text.
@@ -58,7 +59,9 @@ def open_csv(
     names, repeated = unique_names(headers)
 
     evidence = head.evidence(body).decode(dialect.block_encoding, "replace")
-    notation, remarks = find_notation(evidence, dialect.delimiter, reading, name)
+    notation, remarks = find_notation(
+        evidence, dialect.delimiter, reading, usual.get(dialect.delimiter), name
+    )
     data = [row.cells for row in rows if row.start >= body and len(row.cells) == len(names)]
     line_end = head.lines[top.stop - 1].removeprefix(head.lines[top.stop - 1].rstrip(b"\r\n"))
     # A stream of unknown length is taken to be long.

@@ -37,7 +37,7 @@ class ParquetEncoder(Encoder):
         self.footer: dict[bytes, bytes] = {}
         if isinstance(file, ParquetFile):
             with open_parquet(file.location, int96=file.int96.unit) as parquet:
-                self._lay_out(parquet.schema_arrow, writing.dtype)
+                self._lay_out(_with_index(parquet.schema_arrow, file), writing.dtype)
                 self._imitate(parquet, file)
         else:
             fields = [(name, types.get(name, pa.float64())) for name in self.names]
@@ -146,6 +146,17 @@ class ParquetEncoder(Encoder):
         if self.footer:
             writer.add_key_value_metadata(self.footer)
         writer.close()
+
+
+def _with_index(schema: Any, file: ParquetFile) -> Any:
+    """The schema with the column that `store_index` made, recorded as pandas would record it."""
+    if not (file.implied and file.index_column):
+        return schema
+    record: dict[str, Any] = pandas_metadata(schema) | {"index_columns": [file.index_column]}
+    kind = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    record["columns"].append({"name": file.implied[0], "field_name": file.index_column} | kind)
+    metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
+    return schema.append(pa.field(file.index_column, pa.int64())).with_metadata(metadata)
 
 
 def _take(column: Any, rows: Ints) -> Any:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
+from featscale.tables.arrays import from_numbers
 from featscale.tables.arrow_cells import ArrowCells, is_numeric, is_text
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes, block_rows
 from featscale.tables.location import Location
@@ -52,6 +54,10 @@ class _Stretch:
 class ParquetFile(File):
     stretches: tuple[_Stretch, ...]
     int96: Int96
+    # A pandas RangeIndex, which only the metadata holds: its name, start and step.
+    implied: tuple[str | None, int, int] | None
+    # The name of the column that stands for it, once `store_index` has made one.
+    index_column: str | None = None
 
     format = "parquet"
 
@@ -82,8 +88,17 @@ class ParquetFile(File):
                 passed_over=passed_over,
                 stretches=tuple(_stretches(metadata)),
                 int96=int96,
+                implied=_range_index(schema, metadata.num_rows),
                 notes=int96.notes(location.name),
             )
+
+    def store_index(self, unnamed: bool) -> None:
+        if self.implied is not None:
+            name, start, step = self.implied
+            if name is not None or (unnamed and (start, step) != (0, 1)):
+                taken = name is None or name in self.names
+                self.index_column = "__index_level_0__" if taken else name
+                self.names = (*self.names, str(self.index_column))
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) * len(self.names) / max(self.weight, 1)
@@ -97,6 +112,10 @@ class ParquetFile(File):
             stretch = next(s for s in self.stretches if span.start < s.start + s.rows)
             batch = next(b.payload for b in _Batches(self, stretch, names) if b.span == span)
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+        if self.implied and self.index_column:
+            _, start, step = self.implied
+            rows = np.arange(span.start, span.start + span.size, dtype=np.int64)
+            columns[self.index_column] = from_numbers(start + step * rows)
         name = self.location.name
         return ArrowCells(columns.__getitem__, span.size, name, span.start, self.notation)
 
@@ -177,6 +196,15 @@ def _pandas_reasons(schema: Any) -> dict[str, str]:
             if column["pandas_type"] == "categorical":
                 reasons.setdefault(column["field_name"], "categorical")
     return reasons
+
+
+def _range_index(schema: Any, rows: int) -> tuple[str | None, int, int] | None:
+    with suppress(KeyError, TypeError, ValueError):
+        (index,) = pandas_metadata(schema)["index_columns"]
+        if len(range(index["start"], index["stop"], index["step"])) == rows:
+            name = index["name"]
+            return None if name is None else str(name), index["start"], index["step"]
+    return None
 
 
 def pandas_metadata(schema: Any) -> dict[str, Any]:

@@ -1,0 +1,116 @@
+"""Finding the λ of a power transform by maximum likelihood, on all rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from featscale.stats.moments import Moments, MomentsNeed, MomentsPart, finish, sums
+from featscale.stats.need import Fit, Floats, Groups, Ints, Mask, slabs
+from featscale.steps.base import Step
+
+# Changes in λ are measured against the spread of the logarithms.
+_PROBE = 1e-4
+_MOST_PASSES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Family(Step):
+    """A transform of logarithms that depends on λ, followed by a standard score."""
+
+    lambda_: Floats
+    pivot: Floats
+    mean: Floats
+    std: Floats
+
+    def log(self, x: Floats) -> Floats:
+        """The signed logarithm of x, less the pivot's."""
+        raise NotImplementedError
+
+    def bender(self, u: Floats) -> Callable[[Floats], Floats]:
+        """The power transform of these logarithms, as a function of λ."""
+        raise NotImplementedError
+
+
+P = TypeVar("P", bound=Family)
+
+
+@dataclass(frozen=True)
+class _Bent:
+    """Moments of some columns at each of some λ. None stands for the logarithms themselves."""
+
+    step: Family
+    columns: Ints
+    lambdas: Sequence[Floats | None]
+
+    def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
+        pieces: list[list[list[Floats]]] = [[] for _ in self.lambdas]
+        group, whole = groups.of_row, len(self.columns) == len(x)
+        for slab in slabs(x[: len(self.columns)]):
+            columns = slab if whole else self.columns[slab]
+            step = self.step.take(columns).for_rows(group)
+            u = step.log(x[columns])
+            bend = step.bender(u)
+            for view, power in zip(pieces, self.lambdas, strict=True):
+                view.append(sums(u if power is None else bend(power[columns][:, group]), groups))
+        return finish([piece for view in pieces for piece in view], groups)
+
+    def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
+        return MomentsNeed().merge(total, part)
+
+
+def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Moments]]:
+    """NaN in the columns that have no group `wanted`."""
+    tables = np.full((len(lambdas), 6, *wanted.shape), np.nan)
+    if len(columns := np.flatnonzero(wanted.any(axis=1))):
+        total = yield _Bent(step, columns, lambdas)
+        tables[:, :, columns] = np.split(total.table, len(tables), axis=1)
+    return [Moments(table) for table in tables]
+
+
+def search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
+    """Minimise log σ(λ) − λ × mean(log), the negative log-likelihood, by guarded Newton steps.
+
+    Where it settles, the result has the mean and σ at that λ.
+    """
+    low, high = np.full(unit.shape, -np.inf), np.full(unit.shape, np.inf)
+    active, logs = active.copy(), None
+    for _ in range(_MOST_PASSES):
+        if not active.any():
+            break
+        now, probe = step.lambda_, _PROBE * unit
+        extra = [] if logs else [None]
+        left, middle, right, *more = yield from measure(
+            step, active, now - probe, now, now + probe, *extra
+        )
+        logs = logs or more[0]
+        down, up = np.log(left.std / middle.std), np.log(right.std / middle.std)
+        slope, curvature = (up - down) / 2 - probe * logs.mean, up + down
+
+        # The function is convex, so the slope's sign brackets the minimum. Overflow means too far.
+        too_high = np.where(np.isfinite(slope), slope > 0, now > safe)
+        low, high = np.where(too_high, low, now), np.where(too_high, now, high)
+        reach = 2 * unit + 2 * np.abs(now - safe)
+        newton = now - np.clip(probe * (slope / curvature), -reach, reach)
+        outward = now + np.where(too_high, -reach, reach)
+        fallback = np.where(np.isfinite(high - low), low / 2 + high / 2, outward)
+        trusted = (curvature > 0) & (low <= newton) & (newton <= high)
+        best = np.where(active, np.where(trusted, newton, fallback), now)
+
+        # The sample's spread can be far from the whole's. Only a probe of the right size counts.
+        calibrated = ~(np.abs(np.log(unit * logs.std)) > 1) | (logs.std == 0)
+        settled = active & calibrated & (np.abs(best - now) <= np.where(trusted, 2, 1e-4) * probe)
+        unit = np.where(calibrated, unit, 1 / logs.std)
+        low, high = np.where(calibrated, low, -np.inf), np.where(calibrated, high, np.inf)
+        active &= ~settled
+
+        # So close to three measured points, a parabola through them saves a pass.
+        t = (best - now) / probe
+        mean, std = (
+            b + t * (c - a) / 2 + t * t * ((c - b) + (a - b)) / 2
+            for a, b, c in ((left.mean, middle.mean, right.mean), (left.std, middle.std, right.std))
+        )
+        mean, std = np.where(settled, mean, step.mean), np.where(settled, std, step.std)
+        step = replace(step, lambda_=best, mean=mean, std=std)
+    return step
