@@ -16,6 +16,7 @@ _POSTGRES_TYPES = {
     pa.int8(): "smallint",
     pa.string(): "text",
     pa.bool_(): "boolean",
+    pa.timestamp("us"): "timestamp",
     pa.date32(): "date",
     pa.decimal128(8, 2): "numeric(8, 2)",
 }

@@ -145,6 +145,9 @@ def test_errors_are_featscale_errors(scaler):
     for call in (
         lambda: featscale.fit("absent.csv"),
         lambda: featscale.fit([1, 2]),
+        lambda: featscale.fit(pd.DataFrame({"x": [2, 5]}), columns=[]),
+        lambda: featscale.fit(pd.DataFrame({"x": [2, 5]}), jobs=-1),
+        lambda: featscale.fit(pd.DataFrame({"x": [2, 5]}), methd="log"),
         lambda: featscale.load("notes.json"),
         lambda: scaler.save("notes.json"),
         lambda: scaler.save("absent/scaler.json"),

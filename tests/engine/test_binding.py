@@ -1,8 +1,11 @@
 """How a sidecar meets another file: names, the target, ranges and `inverse`."""
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from support import table, write
+
+import featscale
 
 
 @pytest.fixture
@@ -112,3 +115,49 @@ def test_na_tokens_are_remembered(cli):
     cli("fit", table("t.csv", x=[0, -999, 10]), "--na=-999", "-m", "minmax")
     result = cli("transform", table("new.csv", x=[-999, 5], y=[-999, 1]), "-p", "t.scaler.json")
     assert result.out == "x,y\n,-999\n0.5,1\n"
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_inverse_does_not_take_a_scaled_zero_for_the_na_token(cli, kind):
+    cli(
+        "fit-transform",
+        table("t.csv", x=[80, 0, 120]),
+        "--na",
+        0,
+        "-m",
+        "minmax",
+        "-o",
+        f"s.{kind}",
+    )
+    assert cli("inverse", f"s.{kind}", "-p", "t.scaler.json").cells("x") == ["80.0", "NaN", "120.0"]
+    scaler = featscale.load("t.scaler.json")
+    assert scaler.inverse({"x": 0.0}) == {"x": 80}
+    assert scaler.inverse(pd.DataFrame({"x": [0.0]}))["x"].tolist() == [80]
+
+
+def test_training_marks_settle_a_file_that_cannot_settle_its_own(cli):
+    cli("fit", write("t.tsv", "a\tb\n1.000\tx\n2.000\ty\n"), "--thousands", ".", "-m", "maxabs")
+
+    def apply(name, text):
+        return cli("transform", write(name, text), "-p", "t.scaler.json").out
+
+    assert apply("new.tsv", "a\tb\n1.500\tx\n") == "a\tb\n0,75\tx\n"
+    assert apply("new.tsv", "a\tb\n1.000\tx\n0.5\ty\n") == "a\tb\n0.0005\tx\n0.00025\ty\n"
+    assert apply("new.csv", "a,b\n1.000,x\n") == "a,b\n0.0005,x\n"
+
+
+def test_inverse_asks_which_of_the_suffixed_twins_is_scaled(cli):
+    data = table("t.csv", x=[2, 4], y=[10, 50])
+    cli("fit-transform", data, "--suffix", "_z", "-o", "s.csv")
+    assert "--map x_z=x" in cli("inverse", "s.csv", "-p", "t.scaler.json", code=2).err
+    assert cli("inverse", "s.csv", "-p", "t.scaler.json", "--map", "x_z=x").cells("x_z") == [
+        "2.0",
+        "4.0",
+    ]
+
+
+def test_map_takes_names_with_an_equals_sign(cli):
+    data = table("t.csv", **{"a": [2, 4], "a=b": [10, 30]})
+    cli("fit", data)
+    result = cli("inverse", data, "-p", "t.scaler.json", "--map", "a=b=a=b")
+    assert result.cells("a=b") == ["120.0", "320.0"]

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from support import read_json, table, write
 
+import featscale
 from featscale.engine import fit, survey
 
 
@@ -93,3 +94,62 @@ def test_limits(cli, monkeypatch, module, limit, words):
     monkeypatch.setattr(module, limit, 5)
     data = table("t.csv", x=range(30), g=list(range(10)) * 3)
     assert words in cli("fit", data, "--by", "g", "-m", "quantile", code=1).err
+
+
+@pytest.mark.parametrize(
+    "times", [["2020-01-01", "2020-01-02"], ["2020-01-01 08:00:00.5", "2020-01-02"]]
+)
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_timestamps_are_one_key_in_every_format(cli, times, zone):
+    days = pd.to_datetime(times * 2, format="mixed").tz_localize(zone)
+    frame = pd.DataFrame({"x": [2.0, 100, 4, 900], "day": days})
+    frame.to_parquet("t.parquet")
+    frame.to_csv("t.csv", index=False)
+    cli("fit", "t.parquet", "--by", "day")
+    assert list(cli("transform", "t.csv", "-p", "t.scaler.json").numbers("x")) == [-1, -1, 1, 1]
+    assert featscale.load("t.scaler.json").transform(frame.iloc[0].to_dict())["x"] == -1
+    assert featscale.fit(frame, where="day!=2020-01-02").transform({"x": 4}) == {"x": 1}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.period_range("2024", periods=2, freq="M"),
+        pd.to_timedelta([1, 2], "D"),
+        pd.cut([1, 9], 2),
+        pd.array([1, None], "Int64"),
+    ],
+    ids=lambda keys: str(keys.dtype),
+)
+def test_a_row_of_the_training_frame_finds_its_group(keys):
+    frame = pd.DataFrame({"x": [2.0, 8.0], "g": keys})
+    scaler = featscale.fit(frame, method="maxabs", by="g")
+    assert [scaler.transform(row)["x"] for row in frame.to_dict("records")] == [1, 1]
+
+
+@pytest.mark.parametrize("keys", [["1.50", "2.25"], ["1", "NA"], ["1", "2"]])
+def test_keys_survive_the_way_from_csv_to_parquet(cli, keys):
+    cli(
+        "fit-transform",
+        table("t.csv", x=[1, 50, 3, 70], g=keys * 2),
+        "--by",
+        "g",
+        "-o",
+        "s.parquet",
+    )
+    assert list(cli("inverse", "s.parquet", "-p", "t.scaler.json").numbers("x")) == [1, 50, 3, 70]
+
+
+def test_fill_does_not_hide_an_unseen_group(cli):
+    cli("fit", table("t.csv", x=[2, 4], g=["a", "a"]), "--by", "g", "-m", "fill:mean")
+    data = table("new.csv", x=[None], g=["typo"])
+    assert 'g = "typo"' in cli("transform", data, "-p", "t.scaler.json", code=1).err
+
+
+def test_knots_lent_to_an_empty_group_count_towards_the_limit(cli, monkeypatch):
+    monkeypatch.setattr(fit, "MOST_GROUP_KNOTS", 100)
+    data = table("t.csv", x=[None, *range(2, 21)], g=range(20))
+    assert (
+        "380 groups × columns × knots"
+        in cli("fit", data, "--by", "g", "-m", "quantile", code=1).err
+    )

@@ -146,3 +146,16 @@ def test_output_that_is_redirected_input_is_refused(cli):
 )
 def test_sidecar_needs_a_place_of_its_own(cli, params, output):
     assert cli("fit-transform", "train.csv", "-p", params, "-o", output, code=2).out == ""
+
+
+def test_file_in_a_held_out_folder_does_not_replace_a_sidecar(cli):
+    for split in ("train", "test"):
+        write(f"data/{split}/p.csv", "x\n2\n5\n")
+    cli("fit", "data/train/p.csv", "-p", "s.json")
+    assert "held out" in cli("fit", "data/test/p.csv", "-p", "s.json", code=1).err
+
+
+def test_refit_on_other_rows_gets_a_note(cli):
+    write("all.csv", "x,s\n2,a\n5,b\n")
+    cli("fit", "all.csv", "--where", "s=a")
+    assert "fitted on all.csv where s=a" in cli("fit", "all.csv").err

@@ -39,6 +39,8 @@ def test_which_column_gets_which_chain(cli, options, expected):
     ("options", "message"),
     [
         ("-s age=log -s a*e=sqrt", '"age" is named by -s twice'),
+        ("-t price -t defaulted", "--target can be given only once"),
+        ("-o scaled.csv", "looks like a name for data"),
         ("-s age", "-s takes COLS=CHAIN"),
         ("-t price -c price", "-s price=CHAIN"),
         ("-t price -s age,price=l2", "cannot be in a row norm"),

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from support import read_json, table
 
+import featscale
+
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
 @pytest.mark.parametrize(
@@ -64,5 +66,14 @@ def test_error_in_a_later_pass_names_the_line_among_all_rows(cli, blocks):
 def test_a_misspelt_value_is_an_error_that_lists_the_real_ones(cli):
     data = table("t.csv", x=[10, 20, 40], split=["train", "train", "test"])
     assert "test, train" in cli("fit", data, "--where", "split=Train", code=1).err
-    assert "test, train" in cli("fit", data, "--where", "split!=Test", code=2).err
-    assert "leaves out nothing" in cli("fit", data, "--where", "split!=spare", "-q").err
+    for value in ("tset", "val,test"):
+        assert "test, train" in cli("fit", data, "--where", f"split!={value}", code=2).err
+    with pytest.raises(featscale.FeatscaleError, match="leaves out nothing"):
+        featscale.fit(data, where="split!=holdout")
+
+
+def test_rows_are_left_out_in_any_letter_case(cli):
+    data = table("t.csv", x=[*range(12), 50, 90], s=[*"abcdefghijkl", "test", "Test"])
+    cli("fit", data, "--where", "s!=TEST")
+    assert read_json("t.scaler.json")["profiles"]["x"]["max"] == 11
+    assert featscale.fit(data, where={"s": ["b", "c"]}).transform({"x": 2}) == {"x": 1}

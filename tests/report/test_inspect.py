@@ -143,7 +143,7 @@ def test_names_appear_as_written_in_plots(cli, small, subject):
 
 @pytest.mark.parametrize(("name", "magic"), [("p.PNG", b"\x89PNG"), ("p.pdf", b"%PDF")])
 def test_plot_formats(cli, name, magic):
-    cli("inspect", table("t.csv", x=[2, 5], constant=[7, 7]), "--plot", name)
+    cli("inspect", table("t.csv", x=[2, 5], constant=[7, 7], vast=[1.5, -1.79e308]), "--plot", name)
     assert Path(name).read_bytes().startswith(magic)
 
 

@@ -3,11 +3,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
-from support import read_json, table
+from support import read_json, table, write
 
 import featscale
 
@@ -172,7 +173,7 @@ def test_extreme_lambda(scaled, apply, values, power, expected, sign):
 
 @pytest.mark.parametrize(
     ("method", "value"),
-    [("yeojohnson", 10), ("logistic", 1.5), ("tanh", 1), ("squash", 3), ("sqrt", -1), ("log", 800)],
+    [("yeojohnson", 10), ("logistic", 1.5), ("tanh", 1), ("squash", 3), ("log", 800)],
 )
 def test_inverse_of_an_impossible_value_names_the_cell(scaled, apply, method, value):
     scaled(method, [700, 705, 710, 720, 790])
@@ -210,7 +211,7 @@ def test_named_column_without_values_is_an_error(cli):
     assert 'column "empty" has no values' in cli("fit", data, "-c", "empty", code=1).err
 
 
-@pytest.mark.parametrize("method", ["minmax", "meannorm", "divrange", "decimal"])
+@pytest.mark.parametrize("method", ["minmax", "meannorm", "divrange", "decimal", "quantile"])
 def test_parameters_that_overflow_are_an_error(cli, method):
     data = table("train.csv", x=[-1.7e308, 1.7e308])
     assert 'column "x"' in cli("fit", data, "-m", method, code=1).err
@@ -219,3 +220,32 @@ def test_parameters_that_overflow_are_an_error(cli, method):
 def test_result_that_overflows_is_an_error(scaled, apply):
     scaled("standard+winsorize", [1e-300, 3e-300])
     assert 'line 2, column "x": "1e+300"' in apply("transform", [1e300], code=1).err
+
+
+def test_inverse_of_a_negative_root_is_zero(scaled, apply):
+    scaled("sqrt", [4, 9])
+    assert apply("inverse", [-3, 3]).cells("x") == ["0.0", "9.0"]
+
+
+def test_values_that_a_power_transform_merges_are_reported_and_not_inverted(scaled, apply):
+    result = scaled("yeojohnson", [0] * 970 + list(range(10, 310, 10)))
+    assert "farthest values merge" in result.err
+    apply("inverse", result.cells("x")[-10:-9], code=1)
+
+
+@pytest.mark.parametrize("spread", [0.5, 1, 2, 2.5, 4])
+@pytest.mark.parametrize("unit", [1e-6, 1e-4, 1e-2, -1e-3, 1, 1e4])
+def test_auto_picks_a_step_that_can_be_undone(spread, unit):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).lognormal(0, spread, 5000) * unit})
+    scaler = featscale.fit(frame, method="auto")
+    assert_allclose(scaler.inverse(scaler.transform(frame)), frame, rtol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["fill:mean+standard", "fill:0+minmax"])
+def test_row_of_separators_changes_no_parameter(cli, method):
+    chains = []
+    for empty in ("", ",\n"):
+        result = cli("fit-transform", write("t.csv", f"x,y\n1,2\n{empty}2,3\n6,5\n"), "-m", method)
+        assert len(result.cells("x")) == 3 + bool(empty)
+        chains.append(read_json("t.scaler.json")["chains"])
+    assert chains[0] == chains[1]

@@ -192,3 +192,25 @@ def test_a_parquet_run_imports_no_pandas(samples):
     modules = {line.rpartition("|")[2].strip() for line in lines}
     assert "pyarrow.parquet" in modules
     assert "pandas" not in modules
+
+
+@pytest.mark.parametrize("name", ["id", None])
+def test_range_index_survives_dropped_rows_and_a_named_one_reaches_csv(cli, blocks, name):
+    blocks(3)
+    frame = pd.DataFrame({"x": [2.0, 3, 400, 4]}, pd.RangeIndex(101, 109, 2, name=name))
+    frame.to_parquet("new.parquet")
+    cli("fit", write("t.csv", "x\n2\n4\n"))
+    cli(
+        "transform",
+        "new.parquet",
+        "-p",
+        "t.scaler.json",
+        "--out-of-range",
+        "drop",
+        "-o",
+        "o.parquet",
+    )
+    expected = pd.DataFrame({"x": [-1.0, 0, 1]}, pd.Index([101, 103, 107], name=name))
+    pd.testing.assert_frame_equal(pd.read_parquet("o.parquet"), expected)
+    lines = cli("transform", "new.parquet", "-p", "t.scaler.json").out.splitlines()
+    assert lines[:2] == (["x,id", "-1.0,101"] if name else ["x", "-1.0"])
