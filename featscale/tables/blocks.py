@@ -24,12 +24,12 @@ def check_width(columns: int, name: str) -> None:
 
 def block_bytes() -> int:
     """The size of a CSV block. The variable lets tests cut small files into many blocks."""
-    return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 2 << 20))
+    return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 4 << 20))
 
 
 def block_rows(columns: int) -> int:
     """The rows in a block of numbers. The floor keeps a wide file's row groups worth having."""
-    return max(2 * block_bytes() // 3 // max(columns, 1), block_bytes() >> 11, 1)
+    return max(block_bytes() // 3 // max(columns, 1), block_bytes() >> 12, 1)
 
 
 class Span(NamedTuple):

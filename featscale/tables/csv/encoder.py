@@ -22,6 +22,7 @@ from featscale.tables.encoder import Encoder
 from featscale.tables.splice import Splicer
 
 _DELIMITERS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_VALUES_AT_ONCE = 50_000
 
 
 class CsvEncoder(Encoder):
@@ -64,21 +65,31 @@ class CsvEncoder(Encoder):
 
     @contextmanager
     def writer(self, stream: BinaryIO) -> Iterator[Callable[[Any], object]]:
-        stream.write(self._pack(self.head))
-        yield stream.write
+        stream.writelines(self._pack([self.head]))
+        yield stream.writelines
 
     def encode(self, cells: Cells, y: NDArray[Any], kept: Mask | None) -> Any:
         if not y.shape[1]:
-            return b""
+            return []
         grid = self._grid(cells)
         grid = grid if kept is None else grid.take(kept)
         order = np.argsort(self.positions)
         positions = np.array(self.positions)[order]
+        runs = (np.array([0]), np.array([len(order)])) if self.suffix else adjacent_runs(positions)
+        # A few rows at a time keep the text in the processor's cache, and the buffers small.
+        step = max(_VALUES_AT_ONCE // len(y), 1) * len(runs[0])
+        strips = (slice(start, start + step) for start in range(0, y.shape[1], step))
+        return self._pack(
+            [self._splice(grid.take(s), y[order, s], positions, *runs) for s in strips]
+        )
+
+    def _splice(
+        self, grid: Grid, y: NDArray[Any], positions: Ints, firsts: Ints, stops: Ints
+    ) -> Any:
+        """`y` goes into the columns `positions`, in runs of adjacent ones."""
         if self.suffix:
-            firsts, stops = np.array([0]), np.array([len(order)])
             cuts = resumes = grid.edges[:, -1:]
         else:
-            firsts, stops = adjacent_runs(positions)
             cuts = grid.edges[:, positions[firsts]] + 1
             resumes = grid.edges[:, positions[stops - 1] + 1]
 
@@ -92,9 +103,9 @@ class CsvEncoder(Encoder):
         )
         pieces = [copied[:, 0]]
         for run, (first, stop) in enumerate(zip(firsts, stops, strict=True)):
-            written = self._format(splicer, y[order[first:stop]].T, mark)
+            written = self._format(splicer, y[first:stop].T, mark)
             pieces += [*before, written, *after, copied[:, run + 1]]
-        return self._pack(splicer.join(np.column_stack(pieces)))
+        return splicer.join(np.column_stack(pieces))
 
     def _grid(self, cells: Cells) -> Grid:
         if not isinstance(cells, CsvCells):
@@ -119,7 +130,9 @@ class CsvEncoder(Encoder):
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))[:-1]
         return splicer.add(text, np.append(2, ends[:-1] + len(separator) + 2), ends)
 
-    def _pack(self, data: Any) -> Any:
+    def _pack(self, pieces: list[Any]) -> list[Any]:
         if self.dialect.recoded:
-            data = str(data, "utf-8").encode(self.dialect.encoding)
-        return pa.py_buffer(COMPRESSORS[self.packing](data) if self.packing else data)
+            pieces = [str(piece, "utf-8").encode(self.dialect.encoding) for piece in pieces]
+        if self.packing:
+            pieces = [COMPRESSORS[self.packing](b"".join(pieces))]
+        return list(map(pa.py_buffer, pieces))

@@ -120,7 +120,7 @@ class Grid:
         edges += (stops - lengths - 2)[:, None]
         return cls(content(lines).to_pybytes(), dialect, edges, stops)
 
-    def take(self, rows: Mask) -> Self:
+    def take(self, rows: Mask | slice) -> Self:
         return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
 
     def lines_above(self, row: int) -> int:

@@ -166,7 +166,7 @@ def _stretches(metadata: Any) -> Iterator[_Stretch]:
     starts = [0, *accumulate(group.num_rows for group in groups)]
     # Rows of long text are fewer to a block.
     row_bytes = sum(group.total_byte_size for group in groups) // max(starts[-1], 1) + 1
-    target = min(block_rows(metadata.num_columns), max(16 * block_bytes() // row_bytes, 1))
+    target = min(block_rows(metadata.num_columns), max(8 * block_bytes() // row_bytes, 1))
     first = 0
     for stop in range(1, len(starts)):
         rows = starts[stop] - starts[first]
