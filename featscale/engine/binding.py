@@ -1,7 +1,7 @@
 """Matching a model's columns to those of an input."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -136,8 +136,8 @@ def bind_inverse(
     else:
         wanted = [name for name in model.columns if name in found]
     pairs = {found[name]: name for name in wanted}
-    if not columns and not maps:
-        _refuse_suffixed(pairs, names, trained)
+    if pairs and not columns and not maps:
+        _refuse_suffixed(list(pairs), names, trained)
     for text in maps:
         splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
         if not splits:
@@ -160,14 +160,14 @@ def bind_inverse(
     return bind_pairs(model, names, pairs, policy, inverse=True)
 
 
-def _refuse_suffixed(columns: Collection[str], names: Names, trained: Names) -> None:
+def _refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
     """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
-    first = next(iter(columns), None)
+    first = columns[0]
     added = {name for name in names.names if trained.find(name) is None}
-    for twin in sorted(name for name in added if first is not None and name.startswith(first)):
-        if all(column + twin[len(first or "") :] in added for column in columns):
+    for twin in sorted(name for name in added if name.startswith(first)):
+        if all(column + twin.removeprefix(first) in added for column in columns):
             raise UsageError(
-                f"{names.owner} has both {quote(first or '')} and {quote(twin)}; which is scaled?",
+                f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
                 f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
             )
 

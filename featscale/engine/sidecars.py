@@ -35,9 +35,8 @@ def default_location(source: Source) -> Location:
 def is_sidecar(location: Location) -> bool:
     """By name or by its first bytes. Whether it is a sound one is for `load` to say."""
     status = None if location.is_dash else location.status()
-    if status is None or status.kind != "file":
-        return location.name.lower().endswith(".json")
-    return location.name.lower().endswith(".json") or _is_signed(location)
+    is_file = status is not None and status.kind == "file"
+    return location.name.lower().endswith(".json") or (is_file and _is_signed(location))
 
 
 def _is_signed(location: Location) -> bool:

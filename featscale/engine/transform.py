@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -90,7 +90,6 @@ def transform(
 ) -> Tally:
     """Write the whole output, ready to be committed."""
     check_columns(source, binding)
-    binding = replace(binding, reader=replace(binding.reader, where=None))
     parquet = writes_parquet(source, writing)
     drops = binding.scaling.out_of_range == "drop"
     for file in source.files if drops or not parquet else ():

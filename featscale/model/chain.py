@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from featscale.errors import CellError, UsageError, listing
-from featscale.stats.need import Floats, Ints, Mask, slabs
+from featscale.stats.need import Floats, Ints, Mask, first_cell, slabs
 from featscale.steps.base import Step
 from featscale.steps.syntax import Call
 
@@ -15,8 +15,7 @@ from featscale.steps.syntax import Call
 def refuse(bad: Mask, problem: str, hint: str = "") -> None:
     """Raise for the first row of a columns × rows mask that has a bad cell."""
     if bad.any():
-        row = int(bad.any(axis=0).argmax())
-        raise CellError(int(bad[:, row].argmax()), row, problem, hint)
+        raise CellError(*first_cell(bad), problem, hint)
 
 
 def check_domain(call: Call, x: Floats, first: bool) -> None:

@@ -80,6 +80,12 @@ def answer(fit: Fit[T], x: Floats) -> T:
         return result
 
 
+def first_cell(mask: Mask) -> tuple[int, int]:
+    """The column and row of the first true cell, in the order in which a file is read."""
+    row = int(mask.any(axis=0).argmax())
+    return int(mask[:, row].argmax()), row
+
+
 def slabs(x: Floats) -> list[slice]:
     """Runs of columns that fit the processor's cache, where NumPy is several times faster."""
     step = max(1, 65536 // max(1, x.shape[1]))

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from featscale.errors import CellError, FeatscaleError
-from featscale.stats.need import Floats, Mask
+from featscale.stats.need import Floats, Mask, first_cell
 from featscale.tables.location import Location
 from featscale.tables.numbers import Notation, matches, way_out
 
@@ -141,8 +141,7 @@ class Numbers:
         if rows is not None:
             bad &= rows
         if bad.any():
-            row = int(bad.any(axis=0).argmax())
-            column = int(bad[:, row].argmax())
+            column, row = first_cell(bad)
             infinite = np.isinf(self.x[column, row])
             raise CellError(column, row, INFINITE if infinite else NOT_A_NUMBER)
 
