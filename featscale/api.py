@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from featscale.engine import sidecars
-from featscale.engine.binding import Binding, bind, bind_inverse, stored_na
+from featscale.engine.binding import Binding, bind, bind_inverse
 from featscale.engine.fit import fit as fit_source
 from featscale.engine.memory import frame_source, scale_frame, scale_row
 from featscale.engine.plan import parse_choices
 from featscale.engine.run import Run
-from featscale.errors import UsageError
+from featscale.errors import UsageError, quote
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Unseen
@@ -33,6 +33,8 @@ Pairs: TypeAlias = Mapping[str, object] | Texts
 
 def _texts(value: object) -> tuple[str, ...]:
     if isinstance(value, Mapping):
+        if empty := [str(key) for key, items in value.items() if not _texts(items)]:
+            raise UsageError(f"the list of values for {quote(empty[0])} is empty")
         return tuple(f"{key}={item}" for key, items in value.items() for item in _texts(items))
     if isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(map(str, value))
@@ -42,7 +44,9 @@ def _texts(value: object) -> tuple[str, ...]:
 class Scaler:
     """A fitted scaler, from `fit` or `load`. It never changes."""
 
-    def __init__(self, model: Model, notes: Sequence[str] = (), held_out: bool = False) -> None:
+    def __init__(
+        self, model: Model, notes: Sequence[str] = (), held_out: bool | None = None
+    ) -> None:
         self._model = model
         self._held_out = held_out
         self._bind = lru_cache(16)(partial(_bind, model))
@@ -105,7 +109,7 @@ class Scaler:
     def _run(self, data: Any, policy: Policy, inverse: "_Inverse") -> Any:
         if isinstance(data, Mapping):
             return scale_row(self._bind(tuple(map(str, data)), "the row", policy, inverse), data)
-        source = frame_source(data, stored_na(self._model, inverse is not None))
+        source = frame_source(data, Reading())
         names = source.names
         with Run(Running()) as run:
             return scale_frame(run, source, self._bind(names.names, names.owner, policy, inverse))
@@ -168,8 +172,8 @@ def fit(
         if isinstance(data, str | os.PathLike):
             source = run.open(Location.of(data), reading, Demands(text=recipe.reads_keys))
         else:
-            source = frame_source(data, reading.na)
-        fitted = fit_source(run, source, recipe, reading)
+            source = frame_source(data, reading)
+        fitted = fit_source(run, source, recipe)
     return Scaler(fitted.model, source.notes + fitted.summary.lines(fitted.model), fitted.held_out)
 
 

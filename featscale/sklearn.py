@@ -90,6 +90,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
                 scale=scale,
                 by=self._names(self.by),
                 na=self.na,
+                force=True,  # Whoever calls `fit` has chosen the training rows.
             )
         except NothingToScaleError:
             self.scaler_ = None

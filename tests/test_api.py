@@ -117,7 +117,7 @@ def test_one_row(scaler):
         ({"age": "12k", "income": 1}, 'column "age": "12k" is not a number'),
         ({"age": 1, "income": float("inf")}, "not a finite number"),
         ({"age": 10**400, "income": 1}, "not a finite number"),
-        ({"age": True, "income": 1}, '"True" is not a number'),
+        ({"age": "true", "income": 1}, '"true" is not a number'),
         ({"age": 1}, "needs: income"),
     ],
 )

@@ -31,14 +31,17 @@ def check(
     """Exit with 3 if data no longer looks like the training data."""
     from featscale.cli.console import start
     from featscale.engine import sidecars
-    from featscale.engine.binding import demands_for, reading_for
+    from featscale.engine.binding import reading_for
     from featscale.report import drift, drift_view
     from featscale.report.terminal import print_json
     from featscale.tables.location import Location
+    from featscale.tables.source import Demands
 
     model = sidecars.load(Location.of(params))
     with start(running) as run:
-        source = run.open(Location.of(data), reading_for(model, reading), demands_for(model, False))
+        source = run.open(
+            Location.of(data), reading_for(model, reading), Demands(False, bool(model.by), model)
+        )
         document = drift.check(run, source, model, max_drift, max_missing_increase)
     if as_json:
         print_json(document)

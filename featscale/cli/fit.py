@@ -103,7 +103,7 @@ def _fit(
         staged = stack.enter_context(StagedFile(place))
         outputs = [stack.enter_context(staged_output(run, source, then[0]))] if then else []
 
-        fitted = fit(run, source, recipe, reading, reuse=then is not None)
+        fitted = fit(run, source, recipe, reuse=then is not None)
         replaced = sidecars.check_refit(old, fitted.model, place, fitted.held_out)
         staged.write(sidecars.encode(fitted.model, place))
         if then:

@@ -35,7 +35,7 @@ def inspect(
 
     from featscale.cli.console import start
     from featscale.engine import guards, sidecars
-    from featscale.engine.binding import bind, demands_for, reading_for
+    from featscale.engine.binding import bind, reading_for
     from featscale.options import Recipe
     from featscale.report import inspect_view
     from featscale.report.describe_data import describe_data
@@ -61,7 +61,9 @@ def inspect(
             drawn = describe_profile(model) if plot else []
         elif params is not None:
             model = sidecars.load(Location.of(params))
-            source = run.open(place, reading_for(model, reading), demands_for(model, passes=True))
+            source = run.open(
+                place, reading_for(model, reading), Demands(True, bool(model.by), model)
+            )
             document = describe_effect(run, source, bind(model, source.names, Policy()))
             drawn = document["columns"]
         else:

@@ -60,11 +60,12 @@ def _apply(
 ) -> None:
     from featscale.cli.console import start
     from featscale.engine import guards, sidecars
-    from featscale.engine.binding import bind, bind_inverse, demands_for, reading_for
+    from featscale.engine.binding import bind, bind_inverse, reading_for
     from featscale.engine.outputs import staged_output, stated_format
     from featscale.engine.tally import tell
     from featscale.engine.transform import transform
     from featscale.tables.location import Location
+    from featscale.tables.source import Demands
     from featscale.tables.staging import commit
 
     if data == params == "-":
@@ -72,8 +73,8 @@ def _apply(
     parquet = stated_format(writing) == "parquet"
     model = sidecars.load(Location.of(params))
     with start(running, writing.output) as run:
-        demands = demands_for(model, passes=parquet, text=parquet)
-        source = run.open(Location.of(data), reading_for(model, reading, undo is not None), demands)
+        demands = Demands(parquet, parquet or bool(model.by), model)
+        source = run.open(Location.of(data), reading_for(model, reading), demands)
         guards.check_outputs(source, [Location.of(params)], [Location.of(writing.output, "stdout")])
         if undo is None:
             binding = bind(model, source.names, policy)

@@ -3,37 +3,28 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from featscale.engine.choose import repeated_column
+from featscale.engine.notation import settle
 from featscale.engine.reader import Reader
+from featscale.engine.run import Run
 from featscale.errors import CellError, FeatscaleError, UsageError, listing, plural, quote
-from featscale.model.model import Model
+from featscale.model.model import Model, Origin
 from featscale.model.scaling import Scaling
 from featscale.names import Names
 from featscale.options import Policy, Reading
 from featscale.stats.need import Floats, Ints
 from featscale.tables.keys import Keys
-from featscale.tables.numbers import Notation
-from featscale.tables.source import Demands, Source
+from featscale.tables.source import Source
 
 
-def stored_na(model: Model, inverse: bool) -> tuple[str, ...]:
-    """The tokens describe raw data. Among scaled values, the 0 of `--na 0` is a number."""
-    return () if inverse else model.origin.na
-
-
-def reading_for(model: Model, reading: Reading, inverse: bool = False) -> Reading:
-    """The user's reading options on top of those that the sidecar stores."""
+def reading_for(model: Model, reading: Reading) -> Reading:
+    """The user's reading options on top of the sidecar's."""
     no_header = reading.no_header or (model.origin.no_header and reading.header is None)
-    return replace(reading, no_header=no_header, na=(*stored_na(model, inverse), *reading.na))
-
-
-def demands_for(model: Model, passes: bool, text: bool = False) -> Demands:
-    marks = model.origin.marks
-    usual = {marks[0]: Notation(marks[1], marks[2])} if marks else {}
-    return Demands(passes, text or bool(model.by), model.features, usual)
+    return replace(reading, no_header=no_header)
 
 
 @dataclass(frozen=True)
@@ -43,6 +34,12 @@ class Binding:
     reader: Reader
     scaling: Scaling
     allow_unseen: bool = False
+
+    @cached_property
+    def origin(self) -> Origin:
+        """`--na` describes raw data. Among scaled values, the 0 of `--na 0` is a number."""
+        origin = self.scaling.model.origin
+        return replace(origin, na=(), sentinels=()) if self.scaling.inverse else origin
 
     def groups(self, x: Floats, keys: Keys | None) -> Ints | None:
         """Each row's group, or −1 for the ungrouped fit."""
@@ -103,8 +100,13 @@ def bind_pairs(
     _require(model.by, found, names, "It was fitted with --by, so each row must name its group. ")
     columns = tuple(sorted(pairs, key=names.index.__getitem__))
     booleans = frozenset(name for name in columns if pairs[name] in model.origin.booleans)
+    by = tuple(found[name] for name in model.by)
+    last_key = model.grouping.index.keys[-1] if model.grouping else ()
+    counted = frozenset(
+        name for name, key in zip(by, last_key, strict=True) if key.lstrip("-").isdigit()
+    )
     return Binding(
-        Reader(columns, tuple(found[name] for name in model.by), booleans=booleans),
+        Reader(columns, by, booleans=booleans, counted=counted),
         Scaling(model, tuple(pairs[name] for name in columns), inverse, policy.out_of_range),
         policy.unseen == "global",
     )
@@ -172,11 +174,14 @@ def _refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> No
             )
 
 
-def check_columns(source: Source, binding: Binding) -> None:
-    """Refuse columns that have the right name but cannot be used."""
+def prepare(run: Run, source: Source, binding: Binding) -> None:
+    """Refuse columns that have the right name but cannot be used, and settle the notation."""
     first = source.files[0]
     for name in binding.reader.names:
         if name in first.repeated:
             raise repeated_column(source.location.name, first.repeated[name])
     if keys := sorted(set(binding.reader.columns).difference(first.names)):
         raise FeatscaleError(f"{quote(keys[0])} is a partition key here, which cannot be scaled")
+    columns = binding.reader.columns
+    if note := settle(source, columns, set(columns), origin=binding.origin).note:
+        run.listener.note(note)

@@ -40,22 +40,54 @@ class _FindOutsider:
         return None
 
 
+class _Idle:
+    """Sits out a pass."""
+
+    def summarise(self, x: Floats, groups: Groups) -> None:
+        return None
+
+    def merge(self, total: None, part: None) -> None:
+        return None
+
+
 def fit_chain(
-    names: tuple[str, ...], calls: tuple[Call, ...], view: View, data: Training
+    names: tuple[str, ...],
+    calls: tuple[Call, ...],
+    view: View,
+    data: Training,
+    ungrouped: list[Step],
 ) -> Job[tuple[Chain, Remarks]]:
+    """The ungrouped fit puts its steps into `ungrouped`, where the grouped one borrows spreads."""
     chain, remarks, raw = Chain(names, (), ()), [], data.sample
-    for call in calls:
+    constant = steady = data.constant
+    divided = np.zeros_like(constant)
+    so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
+    for position, call in enumerate(calls):
         if chain.steps:
             view = replace(view, through=_Through(chain, view.grouped))
-            data = Training(carry(chain.apply, raw))
+            data = Training(carry(chain.apply, raw), was_constant=steady)
         if call.kind.domain:
             moments = yield from on(view, data.moments())
             if call.kind.outside(moments.min).any():
                 yield view, _FindOutsider(call, not chain.steps)
         step = yield from on(view, call.kind.fit(data, *call.args))
+        if not view.grouped:
+            ungrouped.append(step)
+        if data.flat is not None and data.flat.any():
+            if view.grouped:
+                while len(ungrouped) <= position:
+                    yield view, _Idle()
+                step = step.borrow(ungrouped[position], data.flat)
+            divided |= data.flat
+            remarks.append((data.cause + so, data.flat & ~constant))
         chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
         remarks += data.remarks
-    return chain, remarks
+        steady = steady & step.keeps_constant
+    return chain, [
+        ("constant" + so, constant & divided),
+        ("constant", constant & ~divided),
+        *remarks,
+    ]
 
 
 def carry(apply: Callable[[Floats], Floats], sample: Floats | None) -> Floats | None:

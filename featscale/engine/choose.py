@@ -7,8 +7,8 @@ from featscale.engine.survey import Survey
 from featscale.errors import CellError, FeatscaleError, quote
 from featscale.names import words
 from featscale.tables.blocks import NOT_A_NUMBER
-from featscale.tables.numbers import TRUTHS, has_other_marks, looks_numeric, marks_option, way_out
 from featscale.tables.source import Source
+from featscale.values.numbers import TRUTHS, has_other_marks, looks_numeric, marks_option, way_out
 
 _INDEX = re.compile(r"\s*|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _IDENTIFIERS = {"id", "uid", "uuid", "guid"}
@@ -79,7 +79,7 @@ class Judge:
         examples = self._facts.first_text[column][1]
         first = quote(examples[0].strip())
         if all(map(has_other_marks, examples)):
-            if "," in examples[0] and not self._source.files[0].notation.settled:
+            if re.search("[.,]", examples[0]) and not self._source.files[0].notation.settled:
                 return self._bad_cell(name, "Or leave the column alone with -x.")
             return Verdict(f"written like {first} (pass {marks_option(examples[0])})")
         if 2 * sum(map(looks_numeric, examples)) > len(examples):

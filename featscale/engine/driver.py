@@ -11,11 +11,11 @@ from featscale.engine.reader import Reader
 from featscale.engine.run import Run
 from featscale.engine.survey import Basics, BasicsPart
 from featscale.errors import CellError, FeatscaleError
-from featscale.model.model import Key
 from featscale.stats.need import Fit, Floats, Groups, Ints, Need
 from featscale.stats.sample import Lottery
 from featscale.tables.blocks import Block, Span, block_rows
 from featscale.tables.source import Source
+from featscale.values.keys import KeyIndex
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class _Page:
     def span(self) -> Span:
         return self.pieces[-1][0].span
 
-    def load(self, reader: Reader, index: dict[Key, int]) -> tuple[Floats, Ints | None]:
+    def load(self, reader: Reader, index: KeyIndex) -> tuple[Floats, Ints | None]:
         values, groups = [], []
         for block, wanted in self.pieces:
             parsed = reader.read(block)
@@ -80,7 +80,7 @@ class _Page:
 @dataclass(frozen=True)
 class _Visit:
     reader: Reader
-    index: dict[Key, int]
+    index: KeyIndex
     summarise: Callable[[Floats, Ints | None, int], Any]
 
     def __call__(self, item: _Page | Block) -> Any:
@@ -128,7 +128,7 @@ class Rows:
     source: Source
     reader: Reader
     blocks: list[tuple[Span, int]]
-    index: dict[Key, int] = field(default_factory=dict)
+    index: KeyIndex = field(default_factory=KeyIndex)
 
     def drive(self, jobs: Sequence[Job[T]], label: str = "fitting") -> list[T]:
         results: dict[int, T] = {}
@@ -144,7 +144,7 @@ class Rows:
                 if not requests:
                     return [results[number] for number in range(len(jobs))]
                 totals = dict.fromkeys(requests)
-                summarise = partial(_answer, list(requests.values()), len(self.index))
+                summarise = partial(_answer, list(requests.values()), len(self.index.keys))
                 for parts in self._pass(label, summarise):
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)

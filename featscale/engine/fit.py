@@ -17,15 +17,18 @@ from featscale.errors import FeatscaleError
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model, Origin
 from featscale.model.profile import Profile
-from featscale.options import Reading, Recipe
+from featscale.options import Recipe
 from featscale.stats.moments import Moments
 from featscale.stats.need import Floats, Ints
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
 from featscale.steps.auto import suggest
+from featscale.steps.base import Step
 from featscale.steps.quantile import MOST_KNOTS, Quantile
 from featscale.steps.syntax import parse_chain
 from featscale.tables.source import Source
+from featscale.values.keys import KeyIndex
+from featscale.values.numbers import Notation
 
 MOST_SERIES = 2_000_000  # Groups × columns.
 MOST_GROUP_KNOTS = 20_000_000  # Groups × columns × knots.
@@ -38,28 +41,29 @@ Layout = list[tuple[Choice, Ints]]
 class Fitted:
     model: Model
     summary: Summary
-    # Whether it may not replace a sidecar that was fitted on another source.
-    held_out: bool
+    # Whether it may not replace a sidecar that was fitted on another source. None if forced.
+    held_out: bool | None
     # The parsed training file, for a transform of the same source in the same run.
     cache: Cache | None
 
 
-def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool = False) -> Fitted:
+def fit(run: Run, source: Source, recipe: Recipe, reuse: bool = False) -> Fitted:
     """`reuse` says that the source is about to be transformed too."""
     plan = make_plan(recipe, source)
     if not plan.where:
         guards.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
-    found = survey_candidates(run, source, plan, reuse)
+    found = survey_candidates(run, source, plan, reuse, guards.split_columns(source))
     used = [source.files[number] for number in sorted({span.file for span, _ in found.blocks})]
     held_out = guards.check_pooling(source, used, recipe.force)
+    held_out |= guards.check_split_columns(source, plan, found, recipe.force)
 
     judge = Judge(source, found)
     choices, left = select(source, plan, judge)
     surveyed = {name: i for i, name in enumerate(found.reader.columns)}
     picked = [surveyed[name] for name in choices]
     reader = replace(found.reader, columns=tuple(choices))
-    index = {key: group for group, key in enumerate(sorted(found.keys))}
-    _check_size(len(index) * len(choices), MOST_SERIES, "groups × columns")
+    index = KeyIndex(sorted(found.keys), found.typed, Notation(*found.marks or ()))
+    _check_size(len(index.keys) * len(choices), MOST_SERIES, "groups × columns")
     rows = Rows(run, source, reader, found.blocks, index)
     if plan.where:
         # The survey's blocks are cut through the other rows too, which could move the last bit.
@@ -76,22 +80,26 @@ def fit(run: Run, source: Source, recipe: Recipe, reading: Reading, reuse: bool 
     layout = _lay_out(_resolve_auto(rows, list(choices.values()), moments, sample))
     chains, grouping = _fit_chains(rows, layout, moments, sample, summary)
     order = np.concatenate([columns for _, columns in layout])
+    first = source.files[0]
     origin = Origin(
         None if source.piped or source.location.is_dash else source.location.address,
         found.rows,
         tuple(source.names.names),
         tuple(recipe.where),
-        tuple(reading.na),
-        reading.no_header and source.is_text,
+        first.notation.na,
+        first.notation.sentinels,
+        source.reading.no_header and source.is_text,
         tuple(name for name in plan.named if name in reader.booleans or judge.is_boolean(name)),
-        source.files[0].marks,
+        found.marks,
+        first.layout,
     )
     profile = Profile.of(moments, sample, found.rows).take(order)
+    summary.remarks += found.notes
     if held_out:
         summary.remarks.append(f"{source.location.name} is named like held-out data; is it?")
     model = Model(origin, plan.target, chains, profile, grouping)
     cache = reader.cache and replace(reader.cache, drain=True)
-    return Fitted(model, summary, held_out and not recipe.force, cache)
+    return Fitted(model, summary, None if recipe.force else held_out, cache)
 
 
 def _check_size(size: int, limit: int, what: str) -> None:
@@ -124,6 +132,8 @@ def _fit_chains(
 ) -> tuple[tuple[Chain, ...], Grouping | None]:
     names = rows.reader.columns
 
+    lenders: list[list[Step]] = [[] for _ in layout]
+
     def jobs(known: Moments, grouped: bool) -> list[Job[tuple[Chain, Remarks]]]:
         return [
             fit_chain(
@@ -131,14 +141,15 @@ def _fit_chains(
                 choice.calls,
                 View(columns, grouped=grouped),
                 Training(None if grouped else sample[columns], known.take(columns)),
+                lender,
             )
-            for choice, columns in layout
+            for (choice, columns), lender in zip(layout, lenders, strict=True)
         ]
 
-    each = _group_moments(rows, layout, m) if rows.index else None
+    each = _group_moments(rows, layout, m) if rows.index.keys else None
     results = rows.drive(jobs(m, grouped=False) + (jobs(each, grouped=True) if each else []))
     plain, by_group = results[: len(layout)], results[len(layout) :]
-    for chain, remarks in by_group or plain:
+    for chain, remarks in results:
         for text, mask in remarks:
             summary.remark(text, chain.columns, mask)
     chains = tuple(check_finite(chain) for chain, _ in plain)
@@ -147,14 +158,14 @@ def _fit_chains(
 
     empty = each.count == 0
     summary.remark("no values, so the ungrouped fit is used", names, empty)
-    summary.remark("constant, so the divisor is 1", names, (each.min == each.max) & (m.min < m.max))
     grouped = tuple(
         check_finite(complete(chain, fallback, empty[columns]))
         for (chain, _), fallback, (_, columns) in zip(by_group, chains, layout, strict=True)
     )
     order = np.concatenate([columns for _, columns in layout])
     low, high = np.where(empty, m.min, each.min)[order], np.where(empty, m.max, each.max)[order]
-    return chains, Grouping(rows.reader.by, tuple(rows.index), grouped, low, high)
+    moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))[:, order]
+    return chains, Grouping(rows.reader.by, rows.index, grouped, low, high, moments)
 
 
 def _group_moments(rows: Rows, layout: Layout, m: Moments) -> Moments:

@@ -1,40 +1,36 @@
 """Guards against fitting on held-out data, and against overwriting an input."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Sequence
 from itertools import permutations
 
-from featscale.errors import FeatscaleError, UsageError
-from featscale.names import words
+from featscale.engine import splits
+from featscale.engine.notation import first_cells
+from featscale.engine.plan import Plan
+from featscale.engine.survey import Survey
+from featscale.errors import FeatscaleError, UsageError, listing, quote
 from featscale.tables.blocks import File
 from featscale.tables.location import Location
 from featscale.tables.source import Source
 from featscale.tables.staging import identity
 
-_HELD_OUT = {"test", "val", "valid", "validation", "holdout"}
-
-
-def _held_out_words(names: Iterable[str]) -> frozenset[str]:
-    """The words that mark these file and folder names as held out."""
-    found: set[str] = set()
-    for name in names:
-        # In `is_test=false` or `valid_from=2020` the key says nothing about the rows.
-        key, _, value = name.rpartition("=")
-        found.update(words(f"{key} {value}" if value.lower() in ("true", "1") else value))
-    return frozenset(found & _HELD_OUT)
-
-
-def _file_words(file: File) -> frozenset[str]:
-    return _held_out_words(file.relative.split("/"))
+_SAMPLED_CELLS = 4_000
 
 
 def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
     """`used` are the files that have training rows. Returns whether they are held out by name."""
-    marks = [_file_words(file) for file in used]
+    paths = [file.relative.split("/") for file in used]
+    beside_training = any(splits.role(path) == "train" for path in paths)
+    marks = []
+    for path in paths:
+        found = splits.split_words(path, beside_training)
+        held = splits.role(path, beside_training) == "held out"
+        marks.append(tuple(word for word, role in found if held and role == "held out"))
     if len(set(marks)) > 1 and not force:
-        held = next(file for file, mark in zip(used, marks, strict=True) if mark)
-        other = next(file for file in used if _file_words(file) != _file_words(held))
+        held_out, mark = max(zip(used, marks, strict=True), key=lambda pair: len(pair[1]))
+        other = next(file for file, theirs in zip(used, marks, strict=True) if theirs != mark)
         raise FeatscaleError(
-            f"{held.location.name} is held out by name, and would be fitted together with "
+            f"{held_out.location.name} is held out by name, and would be fitted together with "
             f"{other.location.name}",
             "Select the training files with a quoted glob or --where, or pass --force.",
         )
@@ -45,11 +41,42 @@ def _by_path(source: Source) -> bool:
     """By its own name, or by a folder such as `test` or `split=test` that it lies in."""
     place = source.root or source.location
     names = [place.filename] if source.root is None or place.name != "." else []
-    if place.parent.filename.lower() in _HELD_OUT and "train" not in place.filename.lower():
-        names.append(place.parent.filename)
+    # A folder that the user did not have to name holds the whole project.
+    if splits.label_role(place.parent.filename) and not place.parent.holds(Location.of(".")):
+        names.insert(0, place.parent.filename)
     while "=" in (place := place.parent).filename:
-        names.append(place.filename)
-    return bool(_held_out_words(names))
+        names.insert(0, place.filename)
+    return splits.role(names) == "held out"
+
+
+def split_columns(source: Source) -> tuple[str, ...]:
+    """The columns that may name each row's split, as far as the first rows show."""
+    first = source.files[0]
+    texts = list(filter(first.holds_text, first.names))
+    samples = zip(texts, first_cells(source.files, texts, None, _SAMPLED_CELLS), strict=True)
+    return tuple(name for name, cells in samples if splits.may_list_splits(cells))
+
+
+def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) -> bool:
+    """Refuse training rows of several splits. Returns whether they are all held out."""
+    held_out = False
+    for name, labels in found.labels.items():
+        roles = {label: splits.label_role(label) for label in sorted(labels)}
+        train = [label for label, role in roles.items() if role == "train"]
+        held = [label for label, role in roles.items() if role == "held out"]
+        if len(labels) > splits.MOST_LABELS or not held:
+            continue
+        if plan.where and name in plan.where.columns:
+            # Beside `control`, `test` is an arm of an experiment.
+            held_out |= not train and all(map(splits.label_role, found.seen[name] - {""}))
+        elif train and not force:
+            options = " ".join(f"--where {shlex.quote(f'{name}={label}')}" for label in train)
+            raise FeatscaleError(
+                f"{source.location.name}, column {quote(name)} has {listing([*train, *held])}, "
+                "and the rows of all those splits would be fitted",
+                f"To fit on the training rows, pass {options}\nTo fit on all, pass --force.",
+            )
+    return held_out
 
 
 def check_outputs(
@@ -64,7 +91,7 @@ def check_outputs(
     if sum(output.descriptor == 1 for output in outputs) > 1:
         raise UsageError("the data and the sidecar cannot both go to stdout")
     for outer, inner in permutations(outputs, 2):
-        if source and source.root and inner.address.startswith(outer.address + "/"):
+        if source and source.root and outer.holds(inner):
             raise UsageError(
                 f"{inner.name} is inside {outer.name}, which is replaced as a whole",
                 "Keep the sidecar beside the directory.",
@@ -78,9 +105,8 @@ def check_outputs(
 
 def check_directory(source: Source, output: Location) -> None:
     """The output of a dataset may neither hold its files nor become a part of it."""
-    inside = output.address + "/"
-    nested = source.root == source.location and inside.startswith(source.location.address + "/")
-    if nested or any(file.location.address.startswith(inside) for file in source.files):
+    nested = source.root == source.location and source.location.holds(output)
+    if nested or any(map(output.holds, {file.location.parent for file in source.files})):
         raise UsageError(
             f"the output {output.name} overlaps the input {source.location.name}",
             "Name a directory beside it.",

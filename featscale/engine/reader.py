@@ -20,7 +20,7 @@ from featscale.tables.keys import Keys, Where
 class Parsed:
     x: Floats
     keys: Keys | None
-    # The training rows, if `--where` or their being empty leaves any out.
+    # The training rows, if `--where` or empty rows below the table leave any out.
     kept: Mask | None
 
 
@@ -88,6 +88,8 @@ class Reader:
     where: Where | None = None
     booleans: frozenset[str] = frozenset()
     cache: Cache | None = None
+    # The `by` columns whose trained keys are integers, as version 1 made of durations and periods.
+    counted: frozenset[str] = frozenset()
 
     @property
     def names(self) -> list[str]:
@@ -96,7 +98,7 @@ class Reader:
 
     def training_rows(self, block: Block, cells: Cells) -> tuple[Mask | None, dict[str, set[str]]]:
         """None for all of them. Also returns some values of each `--where` column."""
-        filled = cells.filled()
+        filled = np.arange(cells.rows) < cells.rows - cells.padding if cells.padding else None
         if self.where is None:
             return filled, {}
         kept, seen = self.where.rows(block.file, cells)
@@ -112,7 +114,11 @@ class Reader:
             numbers.check(kept)
         except CellError as error:
             raise cells.explain(error, self.columns) from None
-        return Parsed(numbers.x, Keys.read(block.file, cells, self.by) if self.by else None, kept)
+        return Parsed(
+            numbers.x,
+            Keys.read(block.file, cells, self.by, self.counted) if self.by else None,
+            kept,
+        )
 
     def explain(self, error: CellError, block: Block) -> FeatscaleError:
         return block.cells(self.names).explain(error, self.columns)

@@ -4,7 +4,9 @@ import os
 import posixpath
 import re
 from dataclasses import replace
+from itertools import dropwhile, zip_longest
 
+from featscale.engine import splits
 from featscale.errors import FeatscaleError, UsageError, as_utf8
 from featscale.model import sidecar
 from featscale.model.model import Model
@@ -114,21 +116,39 @@ def earlier(location: Location) -> Model | None:
     )
 
 
-def check_refit(old: Model | None, new: Model, location: Location, held_out: bool) -> str | None:
-    """Refuse a refit on held-out data. Returns a note if the source differs."""
+def check_refit(
+    old: Model | None, new: Model, location: Location, held_out: bool | None
+) -> str | None:
+    """Refuse a refit on held-out data. Returns a note if the source differs.
+
+    `held_out` is what the fit made of its source, or None under `--force`.
+    """
     if old is None:
         return None
     before, now = relative_source(old, location), relative_source(new, location)
     if (before, old.origin.where) == (now, new.origin.where):
         return None
     was = _describe(before, old)
-    if held_out:
+    if held_out or (held_out is not None and _moved_to_held_out(old, new)):
         raise FeatscaleError(
             f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
             f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
             "To refit all the same, pass --force.",
         )
     return f"note: replaced {location.name}, which was fitted on {was}"
+
+
+def _moved_to_held_out(old: Model, new: Model) -> bool:
+    """By the part of the path that has changed, so that a project may lie below `test/`."""
+    if old.origin.path is None or new.origin.path is None:
+        return False
+    before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
+    changed = [
+        name
+        for name, _ in dropwhile(lambda pair: pair[0] == pair[1], zip_longest(now, before))
+        if name
+    ]
+    return splits.role(changed, beside_training=splits.role(before) == "train") == "held out"
 
 
 def _describe(path: str | None, model: Model) -> str:

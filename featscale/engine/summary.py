@@ -40,7 +40,6 @@ class Summary:
     def describe(
         self, names: Sequence[str], m: Moments, sample: Floats, whole: Mask, named: Collection[str]
     ) -> None:
-        self.remark("constant, so the divisor is 1", names, m.min == m.max)
         unasked = whole & (m.min < m.max)[:, 0] & np.array([name not in named for name in names])
         ordered = np.sort(sample[unasked], axis=1)
         distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
@@ -50,7 +49,7 @@ class Summary:
         self.remark(text, names, unasked[:, None])
 
     def lines(self, model: Model) -> list[str]:
-        groups = f" in {plural(len(model.grouping.keys), 'group')}" if model.grouping else ""
+        groups = f" in {plural(len(model.grouping.index.keys), 'group')}" if model.grouping else ""
         return [
             f"fitted {plural(len(model.columns), 'column')} on {plural(self.rows, 'row')}{groups}",
             *(f"  {chain.method}: {listing(chain.columns)}" for chain in model.chains),

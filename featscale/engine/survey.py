@@ -6,15 +6,17 @@ import numpy as np
 
 from featscale.engine.reader import Parsed, Reader
 from featscale.engine.run import Run
+from featscale.engine.splits import MOST_LABELS
 from featscale.errors import CellError, FeatscaleError
-from featscale.model.model import Key
 from featscale.stats.moments import Moments, MomentsNeed, MomentsPart
 from featscale.stats.need import Floats, Groups, Ints, Mask
 from featscale.stats.sample import Lottery, Sample, Tickets
 from featscale.tables.blocks import INFINITE, Block, Cells, Numbers, Span
-from featscale.tables.keys import Keys
+from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
 from featscale.tables.source import Source
+from featscale.values.keys import Key
+from featscale.values.marks import Marks
 
 MOST_GROUPS = 1_000_000
 
@@ -77,6 +79,13 @@ class Survey:
     keys: set[Key] = field(default_factory=set)
     # Some values of each `--where` column.
     seen: dict[str, set[str]] = field(default_factory=dict)
+    # For each `--by` column, whether any file stores it as numbers.
+    typed: tuple[bool, ...] = ()
+    # Some values that each watched column has in the training rows; all of them if they are few.
+    labels: dict[str, set[str]] = field(default_factory=dict)
+    # The marks that the numbers were read with, and what to say about them.
+    marks: Marks | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -89,21 +98,24 @@ class _Finding:
     rows: int
     seen: dict[str, set[str]]
     summary: tuple[Facts, BasicsPart, list[Key]] | None = None
+    typed: tuple[bool, ...] = ()
+    labels: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class _Look:
     reader: Reader
+    watched: tuple[str, ...]
     lottery: Lottery
     # What earlier blocks have settled. It only saves work, so a stale copy does no harm.
     described: set[int]
 
     def __call__(self, block: Block) -> _Finding:
         reader = self.reader
-        cells = block.cells(reader.names)
+        cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
         numbers = cells.numbers(reader.columns, reader.booleans)
-        keys = Keys.read(block.file, cells, reader.by) if reader.by else None
+        keys = Keys.read(block.file, cells, reader.by, reader.counted) if reader.by else None
         if reader.cache:
             clean = np.logical_not(np.isinf(numbers.x).any(axis=1))
             clean[list(numbers.text)] = False
@@ -118,7 +130,13 @@ class _Look:
         used = keys.distinct if keys else []
         if keys and kept is not None:
             used = [used[code] for code in np.unique(keys.codes[rows]).tolist()]
-        return _Finding(block.span, len(rows), seen, (facts, basics, used))
+        labels = {}
+        for name in self.watched:
+            codes, values, _ = Labels.read(block.file, cells, name, strict=False)
+            present = np.flatnonzero(np.bincount(codes[rows]))[: 4 * MOST_LABELS]
+            labels[name] = [values[code] for code in present.tolist()]
+        typed = keys.typed if keys else ()
+        return _Finding(block.span, len(rows), seen, (facts, basics, used), typed, labels)
 
     def _facts(self, cells: Cells, numbers: Numbers, x: Floats, rows: Ints, m: Moments) -> Facts:
         names = self.reader.columns
@@ -151,11 +169,11 @@ class _Look:
         return facts
 
 
-def survey(run: Run, source: Source, reader: Reader) -> Survey:
+def survey(run: Run, source: Source, reader: Reader, watched: tuple[str, ...] = ()) -> Survey:
     columns = len(reader.columns)
-    result = Survey(reader, Facts.blank(columns), Basics(columns))
-    look = _Look(reader, result.basics.lottery, set())
-    parts = source.parts(reader.names)
+    result = Survey(reader, Facts.blank(columns), Basics(columns), typed=(False,) * len(reader.by))
+    look = _Look(reader, watched, result.basics.lottery, set())
+    parts = source.parts([*reader.names, *watched])
     for finding in run.map(source, "reading", look, parts, text=source.is_text):
         for name, values in finding.seen.items():
             result.seen.setdefault(name, set()).update(values)
@@ -165,6 +183,10 @@ def survey(run: Run, source: Source, reader: Reader) -> Survey:
             result.facts.add(facts)
             result.basics.add(basics)
             result.keys.update(keys)
+            result.typed = tuple(map(max, result.typed, finding.typed))
+            for name, labels in finding.labels.items():
+                if len(known := result.labels.setdefault(name, set())) <= MOST_LABELS:
+                    known.update(labels)
             look.described.update(facts.first_text)
         if len(result.keys) > MOST_GROUPS:
             raise FeatscaleError(

@@ -40,7 +40,12 @@ def scale_block(binding: Binding, block: Block, cells: Cells) -> tuple[Scaled, T
         scaled = binding.scaling.run(parsed.x, group)
     except CellError as error:
         raise cells.explain(error, binding.reader.columns) from None
-    rows, unseen = scaled.y.shape[1], 0 if group is None else int(np.count_nonzero(group < 0))
+    if cells.padding:
+        scaled.y[:, -cells.padding :] = np.nan
+    rows, unseen = (
+        scaled.y.shape[1],
+        0 if group is None else int(np.count_nonzero(group[: cells.rows - cells.padding] < 0)),
+    )
     return scaled, Tally(rows, cells.rows - rows, unseen, scaled.outside)
 
 

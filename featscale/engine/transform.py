@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from featscale.engine.binding import Binding, check_columns
+from featscale.engine.binding import Binding, prepare
 from featscale.engine.outputs import Output, member_name, writes_parquet
 from featscale.engine.run import Run
 from featscale.engine.tally import Tally, scale_block
@@ -21,6 +21,7 @@ from featscale.tables.location import Location
 from featscale.tables.rounding import finish
 from featscale.tables.source import Source
 from featscale.tables.staging import StagedFile
+from featscale.values.numbers import Notation
 
 _PLAIN_KEY = re.compile(r"-?\d+|true|false|")
 
@@ -89,7 +90,10 @@ def transform(
     run: Run, source: Source, binding: Binding, writing: Writing, output: Output
 ) -> Tally:
     """Write the whole output, ready to be committed."""
-    check_columns(source, binding)
+    fitted_in = [file.notation for file in source.files]
+    prepare(run, source, binding)
+    if not all(map(Notation.reads_like, fitted_in, (file.notation for file in source.files))):
+        binding = replace(binding, reader=replace(binding.reader, cache=None))
     parquet = writes_parquet(source, writing)
     drops = binding.scaling.out_of_range == "drop"
     for file in source.files if drops or not parquet else ():
@@ -113,18 +117,20 @@ def transform(
 
 
 def _column_types(run: Run, source: Source, binding: Binding, writing: Writing) -> dict[str, Any]:
-    from featscale.tables.csv.column_types import best_type, fitting_types, merge_types
+    from featscale.tables.csv.column_types import TEXT, Fitting, fitting_types
 
     names = untouched(source.files[0], binding.reader.columns, writing.suffix)
-    total: list[frozenset[str] | None] = [None] * len(names)
+    total = [Fitting()] * len(names)
     if names:
         task = partial(fitting_types, names)
         for types in run.map(source, "finding types", task, source.parts(names), text=True):
-            total = list(map(merge_types, total, types))
+            total = list(map(Fitting.__add__, total, types))
     fitting = dict(zip(names, total, strict=True))
     if grouping := binding.scaling.model.grouping:
         # As a number, the key 1.50 would become 1.5 and NA would become null.
-        for name, keys in zip(binding.reader.by, zip(*grouping.keys, strict=True), strict=True):
+        for name, keys in zip(
+            binding.reader.by, zip(*grouping.index.keys, strict=True), strict=True
+        ):
             if name in fitting and not all(map(_PLAIN_KEY.fullmatch, keys)):
-                fitting[name] = frozenset()
-    return {name: best_type(types) for name, types in fitting.items()}
+                fitting[name] = TEXT
+    return {name: found.best for name, found in fitting.items()}

@@ -6,18 +6,21 @@ from functools import cached_property
 from featscale.model.chain import Chain
 from featscale.model.profile import Profile
 from featscale.stats.need import Floats
+from featscale.values.keys import KeyIndex
+from featscale.values.marks import Marks
 
-# A group's value in each `--by` column, as text; "" is missing.
-Key = tuple[str, ...]
-# Formats spell one instant in several ways. In a key that starts like this, these edits are made.
-TIMESTAMP = "[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}"
-TIMESTAMP_EDITS = (
-    ("T", " "),
-    ("(Z|[+]00:?00|[+]00)$", ""),
-    ("([.][0-9]*[1-9])0+$", r"\1"),
-    ("[.]0+$", ""),
-    (" 00:00:00$", ""),
-)
+
+@dataclass(frozen=True)
+class Layout:
+    """How a CSV file was read. A later file is tried in the same way first."""
+
+    # Empty for a source that is not text.
+    delimiter: str = ""
+    # None for UTF-8 and the other encodings that a file shows by itself.
+    encoding: str | None = None
+    guessed: bool = False
+    # The line that `--header` named.
+    header: int | None = None
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,14 @@ class Origin:
     # All its columns, scaled or not, in order.
     columns: tuple[str, ...]
     where: tuple[str, ...] = ()
+    # The `--na` tokens, and the numbers that they stood for.
     na: tuple[str, ...] = ()
+    sentinels: tuple[float, ...] = ()
     no_header: bool = False
     # Scaled columns in which true and false are read as 1 and 0.
     booleans: tuple[str, ...] = ()
-    # The separator, decimal mark and thousands marks of a CSV file that left no doubt about them.
-    marks: tuple[str, str, str] | None = None
+    marks: Marks | None = None
+    layout: Layout = Layout()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +48,13 @@ class Grouping:
     """The same chains again, with parameters for each key."""
 
     by: tuple[str, ...]
-    keys: tuple[Key, ...]
+    index: KeyIndex
     chains: tuple[Chain, ...]
     # The training extremes, as the model's columns × groups.
     min: Floats
     max: Floats
-
-    @cached_property
-    def index(self) -> dict[Key, int]:
-        return {key: group for group, key in enumerate(self.keys)}
+    # The same for the count, mean and σ, stacked. A version 1 sidecar has none.
+    moments: Floats | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from featscale.stats.moments import Moments
-from featscale.stats.need import Floats, Ints
+from featscale.stats.need import Floats, Ints, Mask
+from featscale.values.precision import were_single
 
 PERCENTILES = 101
 
@@ -37,6 +38,11 @@ class Profile:
         exact = (s[:, 0] for s in (moments.min, moments.max, moments.mean, moments.std))
         low, high, mean, std = exact
         return cls(count, rows - count, low, high, mean, std, sampled, percentiles)
+
+    @property
+    def was_single(self) -> Mask:
+        """Whether each column was trained on float32 values."""
+        return were_single(self.percentiles)
 
     def take(self, columns: Ints) -> Self:
         return type(self)(*(getattr(self, f.name)[columns] for f in fields(self)))

@@ -9,8 +9,10 @@ import numpy as np
 from featscale.errors import CellError
 from featscale.model.chain import Chain, refuse
 from featscale.model.model import Model
+from featscale.model.ties import Ties
 from featscale.options import OutOfRange
 from featscale.stats.need import Floats, Ints, Mask
+from featscale.values.precision import same_value
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class _Fitted:
         source = model.grouping if grouped else None
         self.low = (source.min if source else model.profile.min[:, None])[wanted]
         self.high = (source.max if source else model.profile.max[:, None])[wanted]
+        self.was_single = model.profile.was_single[wanted]
         self.chains: list[tuple[Ints, Chain]] = []
         start = 0
         for chain in (source or model).chains:
@@ -43,6 +46,16 @@ class _Fitted:
             start += len(chain.columns)
         target = [name == model.target for name in names]
         self.low[target], self.high[target] = -np.inf, np.inf
+
+    @cached_property
+    def _ties(self) -> list[tuple[int, Ties]]:
+        return [
+            (row, ties)
+            for rows, chain in self.chains
+            if any(step.jumps for step in chain.steps)
+            for column, row in enumerate(rows.tolist())
+            if (ties := Ties.of(chain, column, self.was_single[row]))
+        ]
 
     def _use_stated_limits(self, rows: Ints, chain: Chain) -> None:
         for position, step in enumerate(chain.steps):
@@ -64,8 +77,11 @@ class _Fitted:
                 error.column = int(rows[error.column])
                 raise
             if whole:
-                return part
-            y[rows] = part
+                y = part
+            else:
+                y[rows] = part
+        for row, ties in () if inverse else self._ties:
+            ties.correct(x[row], group, y[row])
         return y
 
 
@@ -99,17 +115,16 @@ class Scaling:
         outside = np.zeros(len(x), np.intp)
         kept: Mask | None = None
         if not self.inverse:
-            low, high = self.limits(group)
-            beyond = (x < low) | (x > high)
+            beyond = self.beyond(x, group)
             if beyond.any():
                 outside = np.count_nonzero(beyond, axis=1)
                 if self.out_of_range == "error":
                     hint = "--out-of-range keep, clip or drop lets the run go on."
                     refuse(beyond, "is outside the training range", hint)
-                elif self.out_of_range == "clip":
-                    x = np.clip(x, low, high)
                 elif self.out_of_range == "drop":
                     kept = np.logical_not(beyond.any(axis=0))
+            if self.out_of_range == "clip":
+                x = np.clip(x, *self.limits(group))
         if kept is None and (group is None or (group >= 0).all()):
             fitted = self._ungrouped if group is None else self._grouped
             return Scaled(fitted.run(x, group, self.inverse), None, outside)
@@ -128,6 +143,18 @@ class Scaling:
                     error.row = int(rows[error.row])
                     raise
         return Scaled(y if kept is None else y.compress(kept, axis=1), kept, outside)
+
+    def beyond(self, x: Floats, group: Ints | None) -> Mask:
+        """Which cells are outside the training range."""
+        low, high = self.limits(group)
+        beyond: Mask = (x < low) | (x > high)
+        if beyond.any():
+            cells = np.divmod(np.flatnonzero(beyond), x.shape[1])
+            nearest = np.clip(
+                x[cells], *(np.broadcast_to(end, x.shape)[cells] for end in (low, high))
+            )
+            beyond[cells] = ~same_value(x[cells], nearest, self._ungrouped.was_single[cells[0]])
+        return beyond
 
     def limits(self, group: Ints | None) -> tuple[Floats, Floats]:
         """The range of each cell, in a shape that broadcasts over columns × rows."""

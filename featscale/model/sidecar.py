@@ -1,11 +1,11 @@
 """A model as JSON, and back. Loading only ever builds arrays and the steps of the method table."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import cache
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,20 @@ import orjson
 
 from featscale.errors import FeatscaleError, quote
 from featscale.model.chain import Chain
-from featscale.model.model import Grouping, Model, Origin
+from featscale.model.migrate import upgrade
+from featscale.model.model import Grouping, Layout, Model, Origin
 from featscale.model.profile import PERCENTILES, Profile
 from featscale.stats.need import Floats
 from featscale.steps.base import Step
 from featscale.steps.quantile import MOST_KNOTS
 from featscale.steps.syntax import Call, parse_chain
+from featscale.values.keys import KeyIndex
+from featscale.values.marks import Marks
+from featscale.values.numbers import Notation
 
-VERSION = 1
+VERSION = 2
 SCHEMA = Path(__file__).with_name("sidecar.schema.json")
-_MARKS = ("delimiter", "decimal", "thousands")
+_MOMENTS = ("count", "mean", "std")
 
 
 def dumps(model: Model, source_path: str | None) -> bytes:
@@ -39,9 +43,12 @@ def dumps(model: Model, source_path: str | None) -> bytes:
         },
         "reading": {
             "na": _inline(origin.na),
+            # JSON has no infinity.
+            "na_numbers": _inline([n if math.isfinite(n) else str(n) for n in origin.sentinels]),
             "no_header": origin.no_header,
             "booleans": _inline(origin.booleans),
-            "marks": origin.marks and _inline(dict(zip(_MARKS, origin.marks, strict=True))),
+            "marks": origin.marks and _inline(origin.marks._asdict()),
+            "layout": _inline(asdict(origin.layout)),
         },
         "target": model.target,
         "chains": [_dump_chain(chain, grouped=False) for chain in model.chains],
@@ -49,11 +56,17 @@ def dumps(model: Model, source_path: str | None) -> bytes:
     if grouping:
         document["groups"] = {
             "by": _inline(grouping.by),
-            "keys": _inline(grouping.keys),
+            "typed": _inline(grouping.index.typed),
+            "keys": _inline(grouping.index.keys),
             "chains": [_dump_chain(chain, grouped=True) for chain in grouping.chains],
             "min": _dump_values(model.columns, grouping.min, grouped=True),
             "max": _dump_values(model.columns, grouping.max, grouped=True),
         }
+        if grouping.moments is not None:
+            document["groups"]["moments"] = {
+                name: _dump_values(model.columns, values, grouped=True)
+                for name, values in zip(_MOMENTS, grouping.moments, strict=True)
+            }
     profile = {f.name: getattr(model.profile, f.name) for f in fields(Profile)}
     profile = {k: v.tolist() if v.ndim == 1 else list(map(_inline, v)) for k, v in profile.items()}
     document["profiles"] = {
@@ -126,7 +139,7 @@ def loads(data: bytes, name: str) -> Model:
                 f"{name} is a version {version} sidecar; this featscale reads up to {VERSION}",
                 "Upgrade featscale.",
             )
-        _validator()(document)
+        _validator()(upgrade(document))
         if re.search(rb"\\u[dD]", data):
             json.dumps(document, ensure_ascii=False).encode()  # Fails on half a surrogate pair.
         return _load_model(document)
@@ -147,10 +160,16 @@ def _load_model(document: dict[str, Any]) -> Model:
         tuple(source["columns"]),
         tuple(source["where"]),
         tuple(reading["na"]),
+        tuple(map(float, reading["na_numbers"])),
         reading["no_header"],
         tuple(reading["booleans"]),
-        reading["marks"] and itemgetter(*_MARKS)(reading["marks"]),
+        reading["marks"] and Marks(**reading["marks"]),
+        Layout(**reading["layout"]),
     )
+    try:
+        "a".encode(origin.layout.encoding or "utf-8")
+    except LookupError:
+        raise _DamageError("its encoding is unknown") from None
     chains = tuple(_load_chain(chain, None) for chain in document["chains"])
     columns = [name for chain in chains for name in chain.columns]
     _require(len(set(columns)) == len(columns), "a column is in two chains")
@@ -170,14 +189,17 @@ def _load_model(document: dict[str, Any]) -> Model:
     _require(ordered and (profile.min <= profile.max).all(), "a profile is out of order")
     _require(profile.count.all(), "a profile counts no values")
 
-    grouping = _load_grouping(document["groups"], chains) if "groups" in document else None
+    grouping = _load_grouping(document["groups"], chains, origin) if "groups" in document else None
     return Model(origin, document["target"], chains, profile, grouping)
 
 
-def _load_grouping(entry: dict[str, Any], ungrouped: tuple[Chain, ...]) -> Grouping:
+def _load_grouping(entry: dict[str, Any], ungrouped: tuple[Chain, ...], origin: Origin) -> Grouping:
     by, keys = tuple(entry["by"]), tuple(map(tuple, entry["keys"]))
     _require(len(set(by)) == len(by), "a --by column is repeated")
-    _require(all(len(key) == len(by) for key in keys), "a group's key has the wrong length")
+    _require(
+        all(len(key) == len(by) for key in (*keys, entry["typed"])),
+        "a group's key has the wrong length",
+    )
     _require(len(set(keys)) == len(keys), "a group's key is repeated")
     chains = tuple(_load_chain(chain, len(keys)) for chain in entry["chains"])
     same = [(c.columns, c.calls) for c in chains] == [(c.columns, c.calls) for c in ungrouped]
@@ -185,7 +207,14 @@ def _load_grouping(entry: dict[str, Any], ungrouped: tuple[Chain, ...]) -> Group
     columns = [name for chain in chains for name in chain.columns]
     low, high = (_load_values(entry[end], end, columns, len(keys)) for end in ("min", "max"))
     _require((low <= high).all(), "a group's minimum is above its maximum")
-    return Grouping(by, keys, chains, low, high)
+    moments = None
+    if stored := entry.get("moments"):
+        moments = np.stack(
+            [_load_values(stored[name], name, columns, len(keys)) for name in _MOMENTS]
+        )
+        _require((moments[::2] >= 0).all(), "a group's count or σ is negative")
+    index = KeyIndex(keys, tuple(entry["typed"]), Notation(*origin.marks or ()))
+    return Grouping(by, index, chains, low, high, moments)
 
 
 def _load_chain(entry: dict[str, Any], groups: int | None) -> Chain:

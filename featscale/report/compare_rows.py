@@ -18,9 +18,9 @@ from featscale.options import Recipe
 from featscale.stats.need import Floats
 from featscale.stats.sample import Lottery, Sample, Tickets
 from featscale.tables.blocks import NOT_A_NUMBER, Block
-from featscale.tables.keys import canonical
-from featscale.tables.numbers import MISSING, way_out
 from featscale.tables.source import Source
+from featscale.values.keys import canonical
+from featscale.values.numbers import MISSING, way_out
 
 # As a label, "None" is far more often a class (None, Mild, Severe) than a gap.
 _NO_LABEL = frozenset(token for token in MISSING if token.lower() != "none")
@@ -70,8 +70,20 @@ def read(run: Run, source: Source, recipe: Recipe, task: str | None, most: int) 
     _guard(run, source)
     extra = [] if target in source.passed_over else [target]
     found = survey_candidates(
-        run, source, replace(plan, automatic=[*plan.automatic, *extra]), reuse=False
+        run,
+        source,
+        replace(plan, automatic=[*plan.automatic, *extra]),
+        False,
+        guards.split_columns(source),
     )
+    for note in found.notes:
+        run.listener.note(note)
+    try:
+        guards.check_split_columns(source, plan, found, force=False)
+    except FeatscaleError as error:
+        raise FeatscaleError(
+            error.message, "Compare on a file of the training rows alone."
+        ) from None
     columns = tuple(select(source, plan, Judge(source, found))[0])
 
     numeric = _is_numeric(source, found, target, task)

@@ -6,7 +6,6 @@ from typing import Any
 from featscale.engine.candidates import make_cache
 from featscale.engine.reader import Reader
 from featscale.engine.run import Run
-from featscale.engine.survey import Survey, survey
 from featscale.stats.shape import Shape
 from featscale.tables.source import Source
 
@@ -20,6 +19,6 @@ def statistics(shape: Shape, column: int) -> Document | None:
     return entries | {"count": int(entries["count"])}
 
 
-def surveyed(run: Run, source: Source, reader: Reader) -> Survey:
+def cached(run: Run, source: Source, reader: Reader) -> Reader:
     cache = make_cache(run, source, reader.columns) if source.is_text else None
-    return survey(run, source, replace(reader, cache=cache))
+    return replace(reader, cache=cache)

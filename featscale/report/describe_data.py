@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from featscale.engine.candidates import survey_settled
 from featscale.engine.choose import Judge, Verdict
 from featscale.engine.driver import Rows, View, on
 from featscale.engine.plan import make_plan
@@ -12,7 +13,7 @@ from featscale.engine.reader import Reader
 from featscale.engine.run import Run
 from featscale.engine.survey import Survey
 from featscale.options import Recipe
-from featscale.report.describe import Document, statistics, surveyed
+from featscale.report.describe import Document, cached, statistics
 from featscale.stats.need import Ints
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
@@ -33,7 +34,9 @@ def describe_data(run: Run, source: Source, recipe: Recipe) -> Document:
         entries[name] = _entry(name, kind, nulls[name], plan.left[name])
 
     if readable:
-        found = surveyed(run, source, Reader(readable))
+        found = survey_settled(run, source, plan, cached(run, source, Reader(readable)))
+        for note in found.notes:
+            run.listener.note(note)
         judge, facts, rows = Judge(source, found), found.facts, found.rows
         count = found.basics.moments.count[:, 0]
         usable = (count > 0) & (facts.text == 0)

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from featscale.engine.binding import Binding, check_columns
+from featscale.engine.binding import Binding, prepare
 from featscale.engine.chains import carry
 from featscale.engine.choose import Judge
 from featscale.engine.driver import Rows, View, on
 from featscale.engine.run import Run
+from featscale.engine.survey import survey
 from featscale.errors import FeatscaleError
 from featscale.model.scaling import Scaling
-from featscale.report.describe import Document, statistics, surveyed
+from featscale.report.describe import Document, cached, statistics
 from featscale.stats.need import Fit, Floats, Groups, Ints
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
 from featscale.tables.source import Source
+from featscale.values.keys import KeyIndex
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class _Sides:
 
 
 def _side(scaling: Scaling, x: Floats, group: Ints | None) -> Floats:
-    low, high = scaling.limits(group)
-    return (x > high).astype(np.float64) - (x < low)
+    beyond = scaling.beyond(x, group)
+    return np.where(x > scaling.limits(group)[1], 1.0, -1.0) * beyond
 
 
 def _scaled(scaling: Scaling, x: Floats, group: Ints | None) -> Floats:
@@ -45,9 +47,9 @@ def _count_sides() -> Fit[Any]:
 
 
 def describe_effect(run: Run, source: Source, binding: Binding) -> Document:
-    check_columns(source, binding)
+    prepare(run, source, binding)
     scaling, model = binding.scaling, binding.scaling.model
-    found = surveyed(run, source, binding.reader)
+    found = survey(run, source, cached(run, source, binding.reader))
     if not found.rows:
         raise FeatscaleError(f"{source.location.name} has no rows")
     judge, names = Judge(source, found), binding.reader.columns
@@ -55,7 +57,7 @@ def describe_effect(run: Run, source: Source, binding: Binding) -> Document:
     if bad and (error := judge.named(names[min(bad)]).error):
         raise error
 
-    index = model.grouping.index if model.grouping else {}
+    index = model.grouping.index if model.grouping else KeyIndex()
     every, sample = np.arange(len(names)), found.basics.sample.values()
     guide = None if model.grouping else carry(lambda x: scaling.run(x).y, sample)
     before, after, sides = Rows(run, source, found.reader, found.blocks, index).drive(
@@ -83,6 +85,8 @@ def describe_effect(run: Run, source: Source, binding: Binding) -> Document:
         "kind": "effect",
         "source": source.location.name,
         "rows": found.rows,
-        "unseen_groups": len(found.keys - index.keys()),
+        "unseen_groups": index.find(list(found.keys), found.typed, source.files[0].notation).count(
+            -1
+        ),
         "columns": columns,
     }

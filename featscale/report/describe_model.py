@@ -36,7 +36,7 @@ def describe_model(model: Model, source_path: str | None) -> Document:
         "where": model.origin.where,
         "target": model.target,
         "by": model.by,
-        "groups": model.grouping.keys if model.grouping else (),
+        "groups": model.grouping.index.keys if model.grouping else (),
         "columns": columns,
     }
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from featscale.engine.binding import Binding, bind_pairs, check_columns, match
+from featscale.engine.binding import Binding, bind_pairs, match, prepare
 from featscale.engine.run import Run
 from featscale.errors import CellError, listing, plural
 from featscale.model.model import Model
 from featscale.model.profile import PERCENTILES
 from featscale.model.scaling import Scaling
 from featscale.options import Policy
+from featscale.report.group_drift import GroupCounts, drifted_groups
 from featscale.stats.need import Floats, Ints
 from featscale.tables.blocks import Block
 from featscale.tables.source import Source
@@ -29,21 +30,24 @@ class _Count:
     # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
     marks: Floats
 
-    def __call__(self, block: Block) -> tuple[Ints, Ints]:
+    def __call__(self, block: Block) -> tuple[Ints, Ints, GroupCounts | None]:
         """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
         parsed = self.binding.reader.read(block)
         x, group = parsed.x, self.binding.groups(parsed.x, parsed.keys)
         if parsed.kept is not None:
             x, group = x[:, parsed.kept], None if group is None else group[parsed.kept]
-        low, high = self.binding.scaling.limits(group)
+        beyond = self.binding.scaling.beyond(x, group)
         counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
-        counts[:, 1] = np.count_nonzero((x < low) | (x > high), axis=1)
+        counts[:, 1] = np.count_nonzero(beyond, axis=1)
         for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), self.marks, strict=True):
             row[0] = np.searchsorted(values, np.nan)
             row[2:] = np.append(
                 np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
             )
-        return counts, np.array([x.shape[1], 0 if group is None else np.count_nonzero(group < 0)])
+        if group is None:
+            return counts, np.array([x.shape[1], 0]), None
+        sizes = np.array([x.shape[1], np.count_nonzero(group < 0)])
+        return counts, sizes, GroupCounts.of(self.binding.scaling, x, group)
 
 
 def _marks(scaling: Scaling, percentiles: Floats) -> Floats:
@@ -89,29 +93,34 @@ def check(
         "problems": [f"absent: {listing(absent)}"] if absent else [],
         "absent": absent,
         "rows_in_unseen_groups": 0,
+        # None where the sidecar has groups but not the figures to test them by.
+        "drifted_groups": None if model.grouping and model.grouping.moments is None else [],
         "looks_scaled": False,
         "columns": [],
     }
-    pairs = {found[name]: name for name in features or model.columns if name in found}
+    pairs = {found[name]: name for name in features if name in found}
     if not pairs or not set(model.by).isdisjoint(absent):
         return document | {"ok": not absent}
 
     binding = bind_pairs(model, source.names, pairs, Policy(unseen="global"))
-    check_columns(source, binding)
+    prepare(run, source, binding)
     position = {name: i for i, name in enumerate(model.columns)}
     profile = model.profile.take(np.array([position[name] for name in binding.scaling.names]))
     task = _Count(binding, _marks(binding.scaling, profile.percentiles))
     counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
     parts = source.parts(binding.reader.names)
-    for part, sizes in run.map(source, "checking", task, parts, text=source.is_text):
+    by_group = None
+    for part, sizes, more in run.map(source, "checking", task, parts, text=source.is_text):
         counts, totals = counts + part, totals + sizes
+        by_group = more.add_to(by_group) if more else by_group
     rows, unseen = totals.tolist()
     document |= {"rows": rows, "rows_in_unseen_groups": unseen}
     if not rows:
         document["problems"].append("there are no rows")
         return document
 
-    level = SIGNIFICANCE / len(pairs)
+    # With groups, each has tests of its own, and the pooled one can afford to be stricter.
+    level = SIGNIFICANCE / len(pairs) / (20 if model.grouping else 1)
     like_scaled = 0
     for i, name in enumerate(binding.reader.columns):
         values, outside = counts[i, :2].tolist()
@@ -144,6 +153,13 @@ def check(
         if failed := [column["name"] for column in document["columns"] if not column[test]["ok"]]:
             document["problems"].append(
                 f"{plural(len(failed), 'column')} {problem}: {listing(failed)}"
+            )
+    if by_group:
+        document["drifted_groups"] = groups = drifted_groups(binding, by_group, max_drift)
+        if named := ["/".join(group["key"]) for group in groups]:
+            columns = listing(list(dict.fromkeys(c for group in groups for c in group["columns"])))
+            document["problems"].append(
+                f"{plural(len(named), 'group')} drifted: {listing(named)} (in {columns})"
             )
     drifting = sum(not column["drift"]["ok"] for column in document["columns"])
     return document | {"ok": not document["problems"], "looks_scaled": 2 * like_scaled > drifting}

@@ -43,15 +43,19 @@ def show(document: dict[str, Any]) -> None:
         )
         say()
     if len(listed) < len(columns):
-        worst = percent(max(column["out_of_range"] for column in columns))
+        worst = percent(max(column["out_of_range"] for column in columns if column["ok"]))
         say(f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}")
     if unseen := document["rows_in_unseen_groups"]:
         say(f"note: {plural(unseen, 'row')} in groups that training lacked")
+    if document["drifted_groups"] is None:
+        say("note: single groups are not checked with a version 1 sidecar; fit it again")
     if document["looks_scaled"]:
         say("note: this file looks already scaled")
     for problem in document["problems"]:
         say(f"FAIL: {problem}")
-    if document["ok"]:
+    if document["ok"] and not columns:
+        say("ok: the sidecar scales only the target, which is not checked")
+    elif document["ok"]:
         doubtful = sum(_verdict(column) != "ok" for column in columns)
         unless = f"; too few rows to judge {plural(doubtful, 'column')}" * bool(doubtful)
         say(f"ok: {document['source']} has no significant drift{unless}")

@@ -5,10 +5,18 @@ from typing import Self
 
 import numpy as np
 
-from featscale.stats.need import Floats, Groups, Ints, slabs
+from featscale.stats.need import Floats, Groups, Ints, Mask, slabs
 
 # Squares of values beyond 2^±400 would overflow or vanish.
 _SAFE_EXPONENT = 400
+
+
+def negligible(low: Floats, high: Floats) -> Mask:
+    """Whether two values differ by no more than rounding. Whole numbers are taken to be exact."""
+    with np.errstate(all="ignore"):
+        noise = high - low <= 16 * 2.0**-52 * np.fmax(high, -low)
+    negligible: Mask = (low == high) | (noise & ((low != np.floor(low)) | (high != np.floor(high))))
+    return negligible
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,10 @@ class Moments:
     @property
     def std(self) -> Floats:
         return self._row(5)
+
+    @property
+    def constant(self) -> Mask:
+        return negligible(self.min, self.max)
 
     def _row(self, index: int) -> Floats:
         row: Floats = self.table[index]

@@ -9,6 +9,8 @@ from featscale.stats.need import Fit, Floats, Groups, Ints, slabs
 from featscale.stats.training import Training
 
 BINS = 48
+# Whole numbers often lie on the edge of a bin, and a linear step must not round them out of it.
+_SLACK = 1e-6
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class _Counts:
             for column, reach in ((1, 1.5), (2, 3.0)):
                 table[s, column] = [np.count_nonzero(row) for row in beyond > reach * iqr[s]]
             # Missing values land in a spare bin, one past the last.
-            bins = np.minimum((values - m.min[s]) / np.where(span[s], span[s], 1) * BINS, BINS - 1)
+            position = (values - m.min[s]) / np.where(span[s], span[s], 1) * BINS
+            bins = np.minimum(position + _SLACK, BINS - 1)
             bins = np.fmin(bins, BINS).astype(np.intp)
             table[s, 3:] = [np.bincount(row, minlength=BINS + 1)[:BINS] for row in bins]
         return table

@@ -16,6 +16,11 @@ class Training:
     # A uniform sample of the rows, for first guesses. A grouped fit has none.
     sample: Floats | None
     known: Moments | None = None
+    # What was constant before the earlier steps, which can make its rounding noise look large.
+    was_constant: Mask | None = None
+    # Where `divisor` found no spread.
+    flat: Mask | None = None
+    cause: str = "no spread"
     # Things worth telling the user, each with the columns × groups that it is true of.
     remarks: list[tuple[str, Mask]] = field(default_factory=list)
 
@@ -24,6 +29,19 @@ class Training:
             self.known = yield MomentsNeed()
         assert self.known is not None
         return self.known
+
+    @property
+    def constant(self) -> Mask:
+        """Known once `moments` has been asked."""
+        assert self.known is not None
+        constant = self.known.constant
+        return constant if self.was_constant is None else constant | self.was_constant
+
+    def divisor(self, spread: Floats, flat: Mask | None = None) -> Floats:
+        """1 where there is no spread, so that such values are only shifted. By default, that is
+        in the constant columns."""
+        self.flat = (spread == 0) | (self.constant if flat is None else flat)
+        return np.where(self.flat, 1.0, spread)
 
     def at(self, positions: Floats) -> Fit[Floats]:
         moments = yield from self.moments()

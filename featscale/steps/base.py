@@ -23,6 +23,10 @@ class Step:
     by_row: ClassVar[bool] = False
     # Whether fitting takes more than moments, so that parsed text is worth keeping.
     rereads: ClassVar[bool] = False
+    # Whether the result leaps at some values, which `ties` then lists.
+    jumps: ClassVar[bool] = False
+    # Whether values that differ only by rounding are sure to come out so too.
+    keeps_constant: ClassVar[bool] = True
     # Fields that `apply` divides by. A sidecar in which one is not positive is damaged.
     divisors: ClassVar[tuple[str, ...]] = ()
 
@@ -44,6 +48,18 @@ class Step:
     def outside(x: Floats) -> Mask:
         """Where `x` is outside the domain. Asked only of steps that state a `domain`."""
         raise NotImplementedError
+
+    def ties(self) -> tuple[Ints, Floats, Floats, Floats]:
+        """For one column, each leap's group, and its value between the nearest known ones."""
+        raise NotImplementedError
+
+    def borrow(self, ungrouped: Self, flat: Mask) -> Self:
+        """Take the ungrouped spread in the columns × groups `flat`, which have none."""
+        lent: dict[str, Any] = {
+            name: np.where(flat, getattr(ungrouped, name), getattr(self, name))
+            for name in self.divisors
+        }
+        return replace(self, **lent)
 
     def limits(self) -> tuple[float, float] | None:
         """The range that `--out-of-range` uses instead of the training extremes."""

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from featscale.stats.moments import negligible
 from featscale.stats.need import Fit, Floats
 from featscale.stats.training import Training
-from featscale.steps.base import Step, divisor
+from featscale.steps.base import Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Standard(Step):
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
         correction = np.sqrt(m.count / np.maximum(m.count - 1, 1)) if "sample" in args else 1.0
-        return cls(m.mean, divisor(m.std * correction))
+        return cls(m.mean, data.divisor(m.std * correction))
 
     def apply(self, x: Floats) -> Floats:
         return (x - self.mean) / self.std
@@ -40,7 +41,7 @@ class MinMax(Step):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        return cls(m.min, divisor(m.max - m.min), *args)
+        return cls(m.min, data.divisor(m.max - m.min), *args)
 
     def apply(self, x: Floats) -> Floats:
         share = (x - self.min) / self.range
@@ -79,9 +80,8 @@ class Robust(Step):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         median, low, high = yield from data.percentiles(50, *(args or (25, 75)))
-        m = yield from data.moments()
-        data.remarks.append(("the IQR is 0, so the divisor is 1", (low == high) & (m.min < m.max)))
-        return cls(median, divisor(high - low))
+        flat, data.cause = negligible(low, high) | data.constant, "the IQR is 0"
+        return cls(median, data.divisor(high - low, flat))
 
     def apply(self, x: Floats) -> Floats:
         return (x - self.median) / self.iqr
@@ -99,7 +99,7 @@ class MeanNorm(Step):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        return cls(m.mean, divisor(m.max - m.min))
+        return cls(m.mean, data.divisor(m.max - m.min))
 
     def apply(self, x: Floats) -> Floats:
         return (x - self.mean) / self.range
@@ -126,21 +126,22 @@ class MaxAbs(Divide):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        return cls(divisor(np.maximum(m.max, -m.min)))
+        largest = np.maximum(m.max, -m.min)
+        return cls(data.divisor(largest, flat=largest == 0))
 
 
 class DivStd(Divide):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        return cls(divisor(m.std))
+        return cls(data.divisor(m.std))
 
 
 class DivRange(Divide):
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        return cls(divisor(m.max - m.min))
+        return cls(data.divisor(m.max - m.min))
 
 
 class Decimal(Divide):

@@ -12,6 +12,7 @@ from featscale.steps.base import Step
 
 class Lossy(Step):
     rereads = True
+    keeps_constant = False
 
     def invert(self, y: Floats) -> Floats:
         return y

@@ -62,10 +62,17 @@ class Power(Family):
     def invert(self, y: Floats) -> Floats:
         return self.unlog(self.unbend(y * self.std + self.mean))
 
+    def borrow(self, ungrouped: Self, flat: Mask) -> Self:
+        """The ungrouped transform, moved so that the constant, which is the pivot, becomes 0."""
+        mean = ungrouped.bender(ungrouped.log(self.pivot))(ungrouped.lambda_)
+        lent = ungrouped.parameters | {"mean": mean}
+        mine = self.parameters
+        return type(self)(**{name: np.where(flat, lent[name], mine[name]) for name in mine})
+
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        constant = m.min == m.max
+        data.flat = constant = data.constant
         pivot, safe = cls.centre(m.min, m.max)
         pivot = np.where(constant, m.min, pivot)
         unknown = np.full_like(pivot, np.nan)
@@ -74,19 +81,19 @@ class Power(Family):
         # With the geometric mean as pivot, the powers stay small near the best λ.
         survey = measure(step, m.count > 0, None)
         (logs,) = (yield from survey) if data.sample is None else answer(survey, data.sample)
-        moved = (pivot != 0) & (logs.std > 0)
+        moved = (pivot != 0) & (logs.std > 0) & ~constant
         step = replace(step, pivot=np.where(moved, step.unlog(logs.mean), pivot))
         widest = step.log(m.max) - step.log(m.min)
         unit = 1 / np.where(logs.std > 0, logs.std, widest)
 
-        varied = (m.min < m.max) & np.isfinite(unit)
+        varied = (m.min < m.max) & ~constant & np.isfinite(unit)
         step = replace(step, lambda_=np.where(varied, safe, 1.0))
         if data.sample is not None:
             guess = answer(search(step, safe, unit, varied & (logs.std > 0)), data.sample)
             step = replace(step, lambda_=guess.lambda_)
         step = yield from search(step, safe, unit, varied)
 
-        unsettled = (m.min < m.max) & np.isnan(step.std)
+        unsettled = (m.min < m.max) & ~constant & np.isnan(step.std)
         (bent,) = yield from measure(step, unsettled, step.lambda_)
         # At λ = 1, this divisor leaves x less the constant.
         flat = 1 / (cls.shift + np.abs(step.pivot))

@@ -69,6 +69,7 @@ class Quantile(Step):
     ladders: dict[int, _Ladder] = field(default_factory=dict, repr=False)
     columns: Ints | None = field(default=None, repr=False)
     rereads = True
+    jumps = True
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
@@ -78,7 +79,21 @@ class Quantile(Step):
         j = np.arange(size.max())
         positions = np.where(j < size, j * (rows - 1) / np.maximum(size - 1, 1), np.nan)
         knots = yield from data.at(positions)
+        if (noise := data.constant & (m.min < m.max)).any():
+            # Two knots, so far apart that all the training values are ranked 0.5.
+            reach = (m.max - m.min)[noise] * 2.0**24
+            knots[noise] = np.nan
+            knots[noise, 0], knots[noise, 1] = m.min[noise] - reach, m.max[noise] + reach
         return cls(knots, "normal" in args)
+
+    def ties(self) -> tuple[Ints, Floats, Floats, Floats]:
+        padded = np.pad(self.knots[0], [(0, 0), (1, 1)], constant_values=np.nan)
+        before, knots, after = padded[:, :-2], padded[:, 1:-1], padded[:, 2:]
+        group, first = np.nonzero((knots != before) & ~np.isnan(knots))
+        last = np.nonzero((knots != after) & ~np.isnan(knots))[1]
+        below, above = before[group, first], after[group, last]
+        tied = (last > first) | (np.isnan(below) & np.isnan(above))
+        return group[tied], below[tied], knots[group, first][tied], above[tied]
 
     def take(self, columns: Ints | slice) -> Self:
         mine = np.arange(len(self.knots)) if self.columns is None else self.columns

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from featscale.stats.moments import negligible
 from featscale.stats.need import Fit, Floats
 from featscale.stats.training import Training
-from featscale.steps.base import divisor
 from featscale.steps.linear import Robust, Standard
 
 
@@ -35,7 +35,8 @@ class Squash(Robust):
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         low, median, high = yield from data.percentiles(25, 50, 75)
         m = yield from data.moments()
-        return cls(median, divisor(np.where(low == high, (m.max - m.min) / 2, high - low)))
+        spread = np.where(negligible(low, high), (m.max - m.min) / 2, high - low)
+        return cls(median, data.divisor(spread))
 
     def apply(self, x: Floats) -> Floats:
         # Past 1e9 the result is ±3 to the last bit, and a larger square could overflow.

@@ -1,7 +1,7 @@
 """Cells that are already typed: a batch of a Parquet file, or some rows of a DataFrame."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ import pyarrow as pa
 from pyarrow import types
 
 from featscale.errors import FeatscaleError, quote
-from featscale.stats.need import Mask
-from featscale.tables.arrays import to_floats
+from featscale.stats.need import Ints, Mask
+from featscale.tables.arrays import from_numbers, to_floats
 from featscale.tables.blocks import Cells, Numbers
-from featscale.tables.numbers import Notation, read_numbers
+from featscale.tables.numbers import read_numbers
 from featscale.tables.splice import content
+from featscale.values.numbers import Notation
 
 _NARROW = {pa.float16(): np.float16, pa.float32(): np.float32}
 
@@ -26,11 +27,27 @@ def is_text(kind: Any) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
 
 
+def decoded(kind: Any) -> Any:
+    return kind.value_type if types.is_dictionary(kind) else kind
+
+
+def _extension(kind: Any) -> str:
+    return getattr(kind, "extension_name", "")
+
+
+def _is_counted(kind: Any) -> bool:
+    return bool(types.is_duration(kind)) or _extension(kind) == "pandas.period"
+
+
 def as_text(column: Any) -> Any:
     """A column as strings, with nested values as JSON. It raises if they have no text."""
     kind = column.type
     if types.is_dictionary(kind):
         return as_text(column.dictionary).take(column.indices)
+    if _is_counted(kind) or _extension(kind) == "pandas.interval":
+        # Arrow would give bare integers. This is the text that pandas writes to CSV.
+        values = column.to_pandas()
+        return pa.array(values.map(str).mask(values.isna(), None), pa.large_string())
     if not (types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
         text = column.cast(pa.large_string())
         # Arrow puts a remark in place of a far date, and takes packed numbers for characters.
@@ -68,7 +85,7 @@ class ArrowCells(Cells):
         x = np.empty((len(names), self.rows))
         text = {}
         for position, name in enumerate(names):
-            column = self.column(name)
+            column = self.column_of_numbers(name)
             if types.is_dictionary(column.type):
                 column = column.dictionary_decode()
             kind = column.type
@@ -86,6 +103,30 @@ class ArrowCells(Cells):
                 )
             self.notation.blank_sentinels(x[position], _NARROW.get(kind, np.float64))
         return Numbers(x, text)
+
+    def column_of_numbers(self, name: str) -> Any:
+        return self.column(name)
+
+    def as_stored(self, names: Collection[str]) -> Cells:
+        def column(name: str) -> Any:
+            values = self.column(name)
+            return values.view(pa.int64()) if name in names and _is_counted(values.type) else values
+
+        return replace(self, column=column)
+
+    def is_typed(self, name: str) -> bool:
+        return is_numeric(decoded(self.column(name).type))
+
+    def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
+        def cells(name: str) -> list[str]:
+            if not is_text(decoded(self.column(name).type)):
+                return []
+            return [
+                (cell or "").strip()
+                for cell in self.text(name).take(from_numbers(rows)).to_pylist()
+            ]
+
+        return list(map(cells, names))
 
     def text(self, name: str, strict: bool = True) -> Any:
         column = self.column(name)

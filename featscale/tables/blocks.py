@@ -5,14 +5,17 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from featscale.errors import CellError, FeatscaleError
-from featscale.stats.need import Floats, Mask, first_cell
+from featscale.model.model import Layout
+from featscale.stats.need import Floats, Ints, Mask, first_cell
 from featscale.tables.location import Location
-from featscale.tables.numbers import Notation, matches, way_out
+from featscale.tables.numbers import matches
+from featscale.values.numbers import Notation, way_out
 
 MOST_COLUMNS = 100_000
 
@@ -42,6 +45,8 @@ class Span(NamedTuple):
     # For CSV: the number of its first line, and whether it ends the file.
     line: int = 0
     last: bool = False
+    # For CSV: whether only empty rows follow it.
+    closes: bool = False
 
     @property
     def seed(self) -> int:
@@ -72,7 +77,10 @@ class File(ABC):
     names: tuple[str, ...]
     # Roughly how many values it holds, which decides whether workers are worth starting.
     weight: int
+    # These two are set once the columns to read are known. The second is only a hint, for speed:
+    # the columns whose first cells are more than plain numbers.
     notation: Notation = field(default_factory=Notation)
+    wordy: frozenset[str] = frozenset()
     # The names that stand for a header that appears more than once, with that header.
     repeated: dict[str, str] = field(default_factory=dict)
     # Columns that their type rules out of automatic selection, with the reason.
@@ -90,9 +98,23 @@ class File(ABC):
         check_width(len(self.names), self.location.name)
 
     @property
-    def marks(self) -> tuple[str, str, str] | None:
-        """The separator, decimal mark and thousands marks, if it has them and they are settled."""
-        return None
+    def layout(self) -> Layout:
+        return Layout()
+
+    @property
+    def separator(self) -> str:
+        return self.layout.delimiter
+
+    @abstractmethod
+    def holds_text(self, name: str) -> bool: ...
+
+    def preview(self, names: Sequence[str]) -> Iterator[Block]:
+        """Blocks from the top, for a reader that will soon stop. A pipe gives only its first."""
+        return chain.from_iterable(self.parts(names))
+
+    def check_names(self) -> None:
+        """Raise if the names may be misread, before they are written in another encoding."""
+        return
 
     def store_index(self, unnamed: bool) -> None:
         """Make a column of an index that is only implied, before rows or metadata are lost."""
@@ -154,6 +176,8 @@ class Cells(ABC):
     """One block, read."""
 
     rows: int
+    # How many of them are empty rows below the table, which are no observations.
+    padding: int = 0
 
     @abstractmethod
     def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
@@ -167,9 +191,21 @@ class Cells(ABC):
     def place(self, row: int) -> str:
         """The file, and the line or row in it."""
 
-    def filled(self) -> Mask | None:
-        """Which rows are more than separators alone. None if all are."""
-        return None
+    def exact(self, name: str) -> Any:
+        """`text`, to be written in another format. It raises where that might change a cell."""
+        return self.text(name)
+
+    def as_stored(self, names: Collection[str]) -> "Cells":
+        """The same cells, with these columns' durations and periods as the integers inside."""
+        return self
+
+    def is_typed(self, name: str) -> bool:
+        """Whether the column is stored as numbers."""
+        return False
+
+    @abstractmethod
+    def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
+        """The trimmed text in a few rows of each column, without the values of other types."""
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         """Which cells of these integer columns are written with a leading zero."""

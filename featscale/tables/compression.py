@@ -12,11 +12,44 @@ import pyarrow as pa
 
 CHUNK = 1 << 20
 
-_READERS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+
+def _read_xz(stream: Any) -> Iterator[bytes]:
+    """`lzma.open` takes padding or a damaged later stream for the end of the file."""
+    data = b""
+    while data := data.lstrip(b"\0") or stream.read(CHUNK):
+        if not data[0]:
+            continue
+        decoder = lzma.LZMADecompressor(lzma.FORMAT_XZ)
+        while not decoder.eof:
+            if decoder.needs_input and not (data := data or stream.read(CHUNK)):
+                raise EOFError("the last stream has no end")
+            yield decoder.decompress(data, CHUNK)
+            data = b""
+        data = decoder.unused_data
+
+
+def _filled(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Whole chunks, as the other readers give: the layout of a file is judged on its first."""
+    held = b""
+    for piece in pieces:
+        held += piece
+        if len(held) >= CHUNK:
+            yield held[:CHUNK]
+            held = held[CHUNK:]
+    if held:
+        yield held
+
+
+def _chunks(stream: Any) -> Iterator[bytes]:
+    return iter(lambda: stream.read(CHUNK), b"")
+
+
+_READERS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
+    rb"\x1f\x8b": lambda stream: _chunks(gzip.GzipFile(fileobj=stream, mode="rb")),
+    # Unlike `bz2.open`, Arrow reports a later stream that is damaged.
+    rb"BZh[1-9](1AY|\x17rE)": lambda stream: _chunks(pa.CompressedInputStream(stream, "bz2")),
+    rb"\xfd7zXZ": lambda stream: _filled(_read_xz(stream)),
+    rb"\x28\xb5\x2f\xfd": lambda stream: _chunks(pa.CompressedInputStream(stream, "zstd")),
 }
 
 # Each block is compressed by its worker, and all four formats allow such pieces to be joined.
@@ -55,5 +88,4 @@ def unpack(stream: BinaryIO) -> tuple[bool, Iterator[bytes]]:
     """Whether the stream is compressed, and its plain content in chunks."""
     first = stream.read(CHUNK)
     reader = next((reader for magic, reader in _READERS.items() if re.match(magic, first)), None)
-    plain = _Replay(first, stream) if reader is None else reader(_Replay(first, stream))
-    return reader is not None, iter(lambda: plain.read(CHUNK), b"")
+    return reader is not None, (reader or _chunks)(_Replay(first, stream))

@@ -10,8 +10,11 @@ from urllib.parse import unquote
 from featscale.errors import FeatscaleError, listing
 from featscale.tables.blocks import File
 from featscale.tables.location import Location
+from featscale.tables.staging import MARKER_PREFIX, SUCCESS
 
 _WILDCARD = re.compile(r"[*?\[]")
+_TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
+_ICEBERG = re.compile(r"v?\d+(-[0-9a-f-]{36})?(\.gz)?\.metadata\.json(\.gz)?")
 
 
 def is_glob(location: Location) -> bool:
@@ -34,15 +37,41 @@ def list_files(location: Location) -> tuple[Location, list[str]]:
             match = match.replace(os.sep, "/").rstrip("/")
             inside = os.path.isdir(root.child(match).path)
             found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
-    if any(path.startswith("_delta_log/") for path in found):
-        raise FeatscaleError(
-            f"{location.name} is a Delta table, whose files may hold rows that were deleted",
-            "Export its current version as plain Parquet.",
-        )
     files = sorted({path for path in found if _is_data(path)})
     if not files:
         raise FeatscaleError(f"{location.name} has no data files")
+    folders = _folders(root, files)
+    for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
+        _check_folder(folder, names)
     return root, files
+
+
+def _folders(root: Location, files: Sequence[str]) -> list[Location]:
+    """Every folder that a file lies below, above the root too."""
+    below = {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
+    folders = [root, *map(root.child, sorted(below))]
+    place = root if root.store else Location.of(root.address)
+    while (parent := place.parent).path not in ("", place.path):
+        folders.append(place := parent)
+    return folders
+
+
+def _check_folder(folder: Location, names: Sequence[str]) -> None:
+    """Refuse files that are not simply the rows of a table."""
+    kind = next((_TABLE_LOGS[name] for name in names if name in _TABLE_LOGS), None)
+    if "metadata" in names and any(map(_ICEBERG.fullmatch, folder.child("metadata").entries())):
+        kind = "an Iceberg"
+    if kind:
+        raise FeatscaleError(
+            f"{folder.name} is {kind} table, whose files may hold rows that were deleted",
+            "Export its current version as plain Parquet.",
+        )
+    if folder.store and SUCCESS not in names and any(n.startswith(MARKER_PREFIX) for n in names):
+        raise FeatscaleError(
+            f"{folder.name} was written by featscale and has no {SUCCESS}, so it may mix the "
+            "files of two runs",
+            f"Write it again. If it is a whole copy of a local directory, add an empty {SUCCESS}.",
+        )
 
 
 def _reaches(pattern: list[str], parts: list[str]) -> bool:

@@ -1,34 +1,58 @@
 """A pandas DataFrame as a file."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
+from featscale.stats.need import Ints
 from featscale.tables.arrow_cells import ArrowCells
 from featscale.tables.blocks import Block, File, Part, Span, block_rows, unique_names
 from featscale.tables.location import Location
-from featscale.tables.numbers import Notation
 
 
-def cell_text(value: Any) -> str | None:
+def cell_text(value: Any, decimal: str = ".") -> str | None:
     """A Python value as the CSV cell that would hold it."""
-    if isinstance(value, float | np.floating):
-        return repr(float(value))
+    if isinstance(value, Number):
+        text = repr(float(value)) if isinstance(value, float | np.floating) else str(value)
+        return text.replace(".", decimal)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     return None if value is None else str(value)
+
+
+@dataclass
+class _FrameCells(ArrowCells):
+    """A column of objects can hold numbers beside text, and only the text has a notation."""
+
+    values: Callable[[str], Any]
+
+    def column_of_numbers(self, name: str) -> Any:
+        return _to_arrow(self.values(name), self.notation.decimal)
+
+    def is_typed(self, name: str) -> bool:
+        import pandas as pd
+
+        numeric = ("integer", "floating", "mixed-integer-float", "decimal")
+        return super().is_typed(name) or pd.api.types.infer_dtype(self.values(name)) in numeric
+
+    def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
+        columns = (self.values(name)[rows] for name in names)
+        return [[cell.strip() for cell in cells if isinstance(cell, str)] for cells in columns]
 
 
 @dataclass(eq=False, kw_only=True)
 class FrameFile(File):
     frame: Any
-    _columns: dict[str, Any] = field(default_factory=dict)
 
     format = "frame"
 
     @classmethod
-    def of(cls, frame: Any, na: Sequence[str]) -> Self:
+    def of(cls, frame: Any) -> Self:
         names, repeated = unique_names([str(label) for label in frame.columns])
         passed_over = {
             name: reason
@@ -40,10 +64,18 @@ class FrameFile(File):
             names=names,
             repeated=repeated,
             weight=frame.size,
-            notation=Notation(na=tuple(na)),
             passed_over=passed_over,
             frame=frame,
         )
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        return dict(
+            zip(self.names, (series.array for _, series in self.frame.items()), strict=True)
+        )
+
+    def holds_text(self, name: str) -> bool:
+        return self._columns[name].dtype.kind in "OU"
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) / max(len(self.frame), 1)
@@ -55,15 +87,14 @@ class FrameFile(File):
 
     def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
         span = block.span
-        if not self._columns:
-            self._columns = dict(
-                zip(self.names, (s.array for _, s in self.frame.items()), strict=True)
-            )
+
+        def values(name: str) -> Any:
+            return self._columns[name][span.start : span.start + span.size]
 
         def column(name: str) -> Any:
-            return _to_arrow(self._columns[name][span.start : span.start + span.size])
+            return _to_arrow(values(name))
 
-        return ArrowCells(column, span.size, self.location.name, span.start, self.notation)
+        return _FrameCells(column, span.size, self.location.name, span.start, self.notation, values)
 
 
 def _reason(dtype: Any) -> str | None:
@@ -76,24 +107,16 @@ def _reason(dtype: Any) -> str | None:
     return None if dtype.kind in "iuf" or holds_text else "not numbers"
 
 
-def _spelt_by_pandas(dtype: Any) -> bool:
-    """Periods, intervals and durations, which as keys are the text that `to_csv` writes."""
-    inner = dtype.categories.dtype if dtype.name == "category" else dtype
-    return bool(inner.name.startswith(("period", "interval", "timedelta")))
-
-
-def _to_arrow(values: Any) -> Any:
+def _to_arrow(values: Any, decimal: str = ".") -> Any:
     import pandas as pd
 
     if type(values) in (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray):
         values = np.asarray(values)
         if values.dtype.kind not in "iufb":
             cells = np.where(pd.isna(values), None, values)
-            return pa.array(map(cell_text, cells), pa.large_string())
+            return pa.array([cell_text(cell, decimal) for cell in cells], pa.large_string())
         # Arrow has no long doubles and no foreign byte order.
         native = np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("=")
         values = values.astype(native, copy=False)
-    elif not hasattr(values.dtype, "pyarrow_dtype") and _spelt_by_pandas(values.dtype):
-        return pa.array([None if pd.isna(v) else str(v) for v in values], pa.large_string())
     array = pa.array(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

@@ -1,45 +1,39 @@
-"""The values of `--by` and `--where` columns, spelt the same whatever format holds them."""
+"""The keys of a block's rows, and the rows that `--where` selects by them."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from featscale.errors import UsageError, quote
-from featscale.model.model import TIMESTAMP, TIMESTAMP_EDITS, Key
 from featscale.names import Names
 from featscale.stats.need import Ints, Mask
 from featscale.tables.arrays import view
 from featscale.tables.blocks import Cells, File
-
-_WHOLE = re.compile(r"-?(0|[1-9]\d*)\.0|-?\d(\.\d+)?e\+\d\d")
-_TIMESTAMP = re.compile(TIMESTAMP)
-
-
-@lru_cache(1 << 17)
-def canonical(cell: str | None) -> str:
-    """`3`, ` 3` and the `3.0` that pandas makes of it are one key, as are `True` and `TRUE`."""
-    text = unicodedata.normalize("NFC", (cell or "").strip())
-    if _WHOLE.fullmatch(text) and float(text).is_integer():
-        return text.removesuffix(".0") if text.endswith(".0") else str(int(float(text)))
-    if _TIMESTAMP.match(text):
-        for pattern, replacement in TIMESTAMP_EDITS:
-            text = re.sub(pattern, replacement, text)
-    if text in ("nan", "NaN"):
-        return ""
-    return text.lower() if text.lower() in ("true", "false") else text
+from featscale.values.keys import Key, KeyIndex, Spellings, canonical
+from featscale.values.numbers import Notation
 
 
-def _labels(file: File, cells: Cells, name: str) -> tuple[Ints, list[str]]:
-    """Each row's index into a list of values, in which a value may stand twice."""
-    if name in file.partition:
-        return np.zeros(cells.rows, np.intp), [canonical(file.partition[name])]
-    coded = cells.text(name).dictionary_encode(null_encoding="encode")
-    return view(coded.indices).astype(np.intp), list(map(canonical, coded.dictionary.to_pylist()))
+class Labels(NamedTuple):
+    """One column: row i has the value `values[codes[i]]`. A value may stand twice."""
+
+    codes: Ints
+    values: list[str]
+    typed: bool
+
+    @classmethod
+    def read(cls, file: File, cells: Cells, name: str, strict: bool = True) -> Self:
+        if name in file.partition:
+            value = canonical(file.partition[name])
+            # Whatever reads such folders takes month=01 for the integer 1.
+            typed = re.fullmatch("-?[0-9]+", value) is not None
+            return cls(np.zeros(cells.rows, np.intp), [value], typed)
+        coded = cells.text(name, strict).dictionary_encode(null_encoding="encode")
+        values = list(map(canonical, coded.dictionary.to_pylist()))
+        return cls(view(coded.indices).astype(np.intp), values, cells.is_typed(name))
 
 
 @dataclass(frozen=True)
@@ -48,62 +42,84 @@ class Keys:
 
     codes: Ints
     distinct: list[Key]
+    # For each column, whether it is stored as numbers.
+    typed: tuple[bool, ...]
+    notation: Notation
 
     @classmethod
-    def read(cls, file: File, cells: Cells, by: Sequence[str]) -> Self:
-        codes, labels = _labels(file, cells, by[0])
-        distinct: list[Key] = list(zip(labels))
-        for name in by[1:]:
-            more, labels = _labels(file, cells, name)
-            pairs, codes = np.unique(codes * len(labels) + more, return_inverse=True)
-            split = (divmod(pair, len(labels)) for pair in pairs.tolist())
-            distinct = [(*distinct[old], labels[new]) for old, new in split]
-        return cls(codes, distinct)
+    def read(cls, file: File, cells: Cells, by: Sequence[str], counted: Collection[str]) -> Self:
+        cells = cells.as_stored(counted) if counted else cells
+        columns = [Labels.read(file, cells, name) for name in by]
+        codes = columns[0].codes
+        distinct: list[Key] = list(zip(columns[0].values))
+        for more, values, _ in columns[1:]:
+            pairs, codes = np.unique(codes * len(values) + more, return_inverse=True)
+            split = (divmod(pair, len(values)) for pair in pairs.tolist())
+            distinct = [(*distinct[old], values[new]) for old, new in split]
+        return cls(codes, distinct, tuple(column.typed for column in columns), file.notation)
 
-    def groups(self, index: dict[Key, int]) -> Ints:
+    def groups(self, index: KeyIndex) -> Ints:
         """Each row's group, or −1."""
-        found = [index.get(key, -1) for key in self.distinct]
-        return np.array(found, np.intp)[self.codes]
+        return np.array(index.find(self.distinct, self.typed, self.notation), np.intp)[self.codes]
+
+
+@dataclass(frozen=True)
+class Test:
+    """The conditions on one column. Several `=` mean any of those values."""
+
+    allowed: set[str] = field(default_factory=set)
+    # In folded case: `split!=test` must not let `Test` through.
+    barred: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.allowed | self.barred)
+
+    def respell(self, labels: Labels, notation: Notation) -> list[str]:
+        """Each value as the conditions spell it, if they mention it."""
+        return [self._spellings.find(value, labels.typed, notation) for value in labels.values]
+
+    def mentions(self, value: str) -> bool:
+        return value in self.allowed or value.casefold() in self.barred
+
+    def accepts(self, value: str) -> bool:
+        return value.casefold() not in self.barred and value in (self.allowed or [value])
 
 
 @dataclass(frozen=True)
 class Where:
-    """Rows must pass every column's test. Several `=` on one column mean any of those values."""
+    """Rows must pass every column's test."""
 
-    allowed: dict[str, frozenset[str]]
-    barred: dict[str, frozenset[str]]
+    tests: dict[str, Test]
 
     @classmethod
     def parse(cls, conditions: Sequence[str], names: Names) -> Self:
-        where = cls({}, {})
+        where = cls({})
         for text in conditions:
             signs = list(re.finditer("!=|==?", text))
             known = [sign for sign in signs if names.find(text[: sign.start()]) is not None]
             if not signs or (not known and text[: signs[0].start()].endswith(("<", ">"))):
                 raise UsageError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not {quote(text)}")
             sign = (known or signs)[0]
-            column = names.one(text[: sign.start()])
-            tests, value = where.allowed, canonical(text[sign.end() :])
-            if sign.group() == "!=":  # `split!=test` must not let `Test` through.
-                tests, value = where.barred, value.casefold()
-            tests[column] = tests.get(column, frozenset()) | {value}
+            test = where.tests.setdefault(names.one(text[: sign.start()]), Test())
+            value = canonical(text[sign.end() :])
+            if sign.group() == "!=":
+                test.barred.add(value.casefold())
+            else:
+                test.allowed.add(value)
         return where
 
     @property
     def columns(self) -> list[str]:
-        return list(self.allowed | self.barred)
-
-    def accepts(self, column: str, value: str) -> bool:
-        barred = value.casefold() in self.barred.get(column, ())
-        return not barred and value in self.allowed.get(column, [value])
+        return list(self.tests)
 
     def rows(self, file: File, cells: Cells) -> tuple[Mask, dict[str, set[str]]]:
-        """The rows that pass, and some of the values seen in each column."""
+        """The rows that pass, and some of each column's values, with all that a test mentions."""
         kept = np.ones(cells.rows, np.bool_)
         seen = {}
-        for column in self.columns:
-            codes, labels = _labels(file, cells, column)
-            kept &= np.array([self.accepts(column, label) for label in labels], np.bool_)[codes]
-            barred = self.barred.get(column, ())
-            seen[column] = {*labels[:10], *(v for v in labels if v.casefold() in barred)}
+        for column, test in self.tests.items():
+            labels = Labels.read(file, cells, column)
+            values = test.respell(labels, file.notation)
+            kept &= np.array(list(map(test.accepts, values)), np.bool_)[labels.codes]
+            seen[column] = {*values[:10], *filter(test.mentions, values)}
         return kept, seen

@@ -8,7 +8,7 @@ import stat
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, BinaryIO, Self, TypeVar, cast
@@ -84,6 +84,20 @@ class Location:
         """The same text for the same place, however it was spelt."""
         return self.name if self.store else os.path.realpath(self.path)
 
+    def holds(self, other: "Location") -> bool:
+        """Whether `other` is this folder or lies below it."""
+        if self.store or other.store:
+            return f"{other.address}/".startswith(f"{self.address}/")
+        mine, path = os.path.normcase(self.address), os.path.normcase(other.address)
+        while path != mine:
+            # Letter case may not count here, and a folder can be mounted twice.
+            with suppress(OSError):
+                if os.path.samefile(path, mine):
+                    break
+            if path == (path := os.path.dirname(path)):
+                return False
+        return True
+
     @property
     def filename(self) -> str:
         return os.path.basename(self.address if self.path.endswith(("/", ".")) else self.path)
@@ -122,6 +136,18 @@ class Location:
         if self.store:
             return cast(BinaryIO, self.filesystem.open_output_stream(self.path, compression=None))
         return open(self.path, "wb")
+
+    def entries(self) -> list[str]:
+        """The names in this directory. None are known where it may not be listed."""
+        with suppress(OSError):
+            if not self.store:
+                return os.listdir(self.path)
+            from pyarrow.fs import FileSelector
+
+            return [
+                info.base_name for info in self.filesystem.get_file_info(FileSelector(self.path))
+            ]
+        return []
 
     def walk(self) -> list[str]:
         """The files under this directory, as sorted relative paths."""

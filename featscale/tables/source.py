@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
 from featscale.errors import FeatscaleError, UsageError
+from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Reading
 from featscale.tables import dataset
 from featscale.tables.blocks import File, Part, Span
 from featscale.tables.compression import CHUNK, split_suffix, unpack
 from featscale.tables.location import Location, Status
-from featscale.tables.numbers import Notation
 from featscale.tables.scratch import Scratch
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
@@ -28,16 +28,15 @@ class Demands:
     passes: bool = True
     # Whether it decodes cells, so that the encoding must be right for the whole file.
     text: bool = False
-    # Column names that the header should have.
-    expected: Collection[str] = ()
-    # By separator: the notation to assume where the file's own cells do not settle it.
-    usual: Mapping[str, Notation] = field(default_factory=dict)
+    # The sidecar that will be applied, which knows the columns and how training was read.
+    model: Model | None = None
 
 
 @dataclass(eq=False)
 class Source:
     location: Location
     files: list[File]
+    reading: Reading
     # The folder that a dataset's files are below; None for a single file.
     root: Location | None = None
     stamps: list[tuple[Location, Status | None]] = field(default_factory=list)
@@ -98,12 +97,14 @@ def open_source(location: Location, reading: Reading, demands: Demands, scratch:
     piped = location.descriptor is not None or status.kind == "stream"
     opener = _Opener(reading, demands, scratch)
     if not piped:
-        return Source(location, [opener.open(location, status)], stamps=[(location, status)])
+        return Source(
+            location, [opener.open(location, status)], reading, stamps=[(location, status)]
+        )
     if location.is_dash and status.kind == "stream":
         with location.open() as stream:
             if stream.isatty():
                 raise UsageError("- means stdin, but nothing is piped in")
-    return Source(location, [opener.open_pipe(location)], piped=True)
+    return Source(location, [opener.open_pipe(location)], reading, piped=True)
 
 
 def _open_dataset(
@@ -128,7 +129,9 @@ def _open_dataset(
     for number, file in enumerate(files):
         file.number = number
     dataset.check_alike(files)
-    return Source(location, files, root, [(file.location, status) for file, status in opened])
+    return Source(
+        location, files, reading, root, [(file.location, status) for file, status in opened]
+    )
 
 
 @dataclass(frozen=True)
@@ -177,15 +180,18 @@ class _Opener:
 
         demands = self.demands
         scan = demands.text and again and first.isascii() and len(first) >= 1 << 20
-        file = open_csv(location, chunks, size, self.reading, demands.expected, demands.usual, scan)
+        trained, expected = (
+            (demands.model.origin, demands.model.features) if demands.model else (None, ())
+        )
+        file = open_csv(location, chunks, size, self.reading, trained, expected, scan)
         if again:
-            file.pending = None
+            file.pending, file.rereadable = None, True
         return file
 
     def _parquet(self, location: Location) -> File:
         from featscale.tables.parquet.file import ParquetFile
 
-        return ParquetFile.of(location, self.reading.na)
+        return ParquetFile.of(location)
 
 
 def _checked(location: Location, chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all: written under a hidden name, then renamed."""
 
+import ctypes
 import errno
 import hashlib
 import io
@@ -16,8 +17,8 @@ from featscale.errors import FeatscaleError, listing
 from featscale.tables.location import Location
 
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_MARKER_PREFIX = "_featscale-"
-_SUCCESS = "_SUCCESS"
+MARKER_PREFIX = "_featscale-"
+SUCCESS = "_SUCCESS"
 _TRIES = 20
 # S3 copies no larger object in one request.
 _MOST_COPY_BYTES = 5 * 10**9
@@ -109,7 +110,7 @@ def _marker(files: Collection[str]) -> str:
 
     All is in the name, because polars skips a file among the data only if it is empty.
     """
-    return _MARKER_PREFIX + hashlib.sha256(os.fsencode("\0".join(sorted(files)))).hexdigest()[:16]
+    return MARKER_PREFIX + hashlib.sha256(os.fsencode("\0".join(sorted(files)))).hexdigest()[:16]
 
 
 def _with_retries(action: Callable[[], object]) -> None:
@@ -175,8 +176,8 @@ class StagedDirectory:
         if status.kind != "directory":
             raise FeatscaleError(f"{name} is a file, and the output of a dataset is a directory")
         found = set(self.location.walk())
-        markers = {path for path in found if path.startswith(_MARKER_PREFIX)}
-        data = found - markers - ({_SUCCESS} if markers else set())
+        markers = {path for path in found if path.startswith(MARKER_PREFIX)}
+        data = found - markers - ({SUCCESS} if markers else set())
         # Some of the same files are what is left if a few were deleted, or a run was cut short.
         foreign = data - set(self._files) if markers else data
         if foreign and _marker(data) not in markers:
@@ -221,24 +222,27 @@ class StagedDirectory:
         def move(relative: str) -> None:
             _move(self.child(relative), place.child(relative))
 
-        stale = self._earlier_files() - {*self._files, self._marker, _SUCCESS}
-        delete(_SUCCESS)
+        stale = self._earlier_files() - {*self._files, self._marker, SUCCESS}
+        delete(SUCCESS)
         move(self._marker)
         place.each(delete, stale)
         place.each(move, self._files)
-        place.child(_SUCCESS).create().close()
+        place.child(SUCCESS).create().close()
 
 
 def _move(old: Location, new: Location) -> None:
     if not new.store:
         os.replace(old.path, new.address)
     elif (status := old.status()) and status.size > _MOST_COPY_BYTES:
-        try:
-            with old.open() as source, new.create() as target:
+        with old.open() as source:
+            target = new.create()
+            try:
                 shutil.copyfileobj(source, target, 64 << 20)
-        except BaseException:
-            _remove(new)  # pyarrow completes an upload even when it is abandoned.
-            raise
+            except BaseException:
+                # pyarrow cannot abort an upload, and completes it once the stream is collected.
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
+                raise
+            target.close()
     else:
         new.filesystem.move(old.path, new.path)
 

@@ -142,7 +142,7 @@ def test_training_marks_settle_a_file_that_cannot_settle_its_own(cli):
         return cli("transform", write(name, text), "-p", "t.scaler.json").out
 
     assert apply("new.tsv", "a\tb\n1.500\tx\n") == "a\tb\n0,75\tx\n"
-    assert apply("new.tsv", "a\tb\n1.000\tx\n0.5\ty\n") == "a\tb\n0.0005\tx\n0.00025\ty\n"
+    assert apply("new.tsv", "a\tb\n1.0\tx\n0.5\ty\n") == "a\tb\n0.0005\tx\n0.00025\ty\n"
     assert apply("new.csv", "a,b\n1.000,x\n") == "a,b\n0.0005,x\n"
 
 

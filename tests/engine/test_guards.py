@@ -3,8 +3,12 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from support import read_json, spawn, table, write
+
+import featscale
 
 
 @pytest.fixture(autouse=True)
@@ -159,3 +163,117 @@ def test_refit_on_other_rows_gets_a_note(cli):
     write("all.csv", "x,s\n2,a\n5,b\n")
     cli("fit", "all.csv", "--where", "s=a")
     assert "fitted on all.csv where s=a" in cli("fit", "all.csv").err
+
+
+def split_file(kind, labels):
+    frame = pd.DataFrame({"x": np.arange(len(labels)) * 1.5, "fold": 1, "part": labels})
+    if kind == "categorical":
+        frame = frame.astype({"part": "category"})
+    if kind != "frame":
+        frame.to_csv("all", index=False) if kind == "csv" else frame.to_parquet("all")
+    return frame if kind == "frame" else "all"
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "categorical", "frame"])
+@pytest.mark.parametrize(
+    ("train", "held"),
+    [("train", "test"), ("TRAIN", "val"), ("Training", "PublicTest"), ("train", "dev")],
+)
+@pytest.mark.parametrize("options", [{}, {"columns": "x"}, {"by": "part"}, {"where": "fold=1"}])
+def test_a_column_of_splits_must_be_given_to_where(blocks, kind, train, held, options):
+    blocks(20_000)
+    data = split_file(kind, [train] * 6000 + [held])
+    with pytest.raises(featscale.FeatscaleError, match=f"--where part={train}\n"):
+        featscale.fit(data, **options)
+    assert "6,000 rows" in featscale.fit(data, where=f"part={train}").notes[0]
+    assert "6,001 rows" in featscale.fit(data, force=True, **options).notes[0]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["control", "test"],
+        ["train", "bus", "car"],
+        ["train station", "test drive"],
+        ["train", "test", *"abcdefgh"],
+        ["train", "train"],
+    ],
+)
+def test_other_columns_of_words_are_no_splits(cli, labels):
+    assert "held" not in cli("fit", split_file("csv", labels), "-p", "s.json").err
+
+
+def test_training_and_validation_rows_may_be_chosen_together(cli):
+    data = split_file("csv", ["train", "val", "test"])
+    assert "on 2 rows" in cli("fit", data, "--where", "part!=test", "-p", "s.json").err
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("ab_test_train", "ab_test_test"),
+        *(
+            ("train", held)
+            for held in ("testset", "testing", "Xtest", "heldout", "hold_out", "dev")
+        ),
+        ("2024/data", "2024/TEST_DATA"),
+    ],
+)
+def test_more_names_of_held_out_files_are_not_pooled(cli, names):
+    for name in names:
+        table(f"data/{name}.csv", x=[2, 4])
+    assert f"data/{names[1]}.csv is held out" in cli("fit", "data", code=1).err
+    cli("fit", "data", "--force")
+
+
+@pytest.mark.parametrize(
+    "names", [("train", "latest", "contest", "values"), ("ab_test_1", "ab_test_2"), ("dev", "ops")]
+)
+def test_harmless_names_are_pooled(cli, names):
+    for name in names:
+        table(f"data/{name}.csv", x=[2, 4])
+    cli("fit", "data")
+
+
+@pytest.mark.parametrize(
+    "held", ["data/test/2024/p.csv", "data/val_2024/eu/p.csv", "data/dev/p.csv"]
+)
+def test_a_held_out_folder_further_up_does_not_replace_a_sidecar(cli, held):
+    cli("fit", table("data/train/2024/p.csv", x=[2, 4]), "-p", "s.json")
+    assert "held out" in cli("fit", table(held, x=[5, 7]), "-p", "s.json", code=1).err
+    cli("fit", held, "-p", "s.json", "--force")
+
+
+@pytest.mark.parametrize("condition", ["part=test", "part!=train"])
+def test_held_out_rows_do_not_replace_a_sidecar(cli, condition):
+    command = "fit", split_file("csv", ["train", "test"] * 2), "-p", "s.json", "--where"
+    cli(*command, "part=train")
+    assert "held out" in cli(*command, condition, code=1).err
+    cli(*command, condition, "--force")
+
+
+def test_the_test_arm_of_an_experiment_replaces_a_sidecar(cli):
+    for arm in ("control", "test"):
+        cli("fit", split_file("csv", ["control", "test"] * 2), "-ps.json", "--where", f"part={arm}")
+
+
+@pytest.mark.parametrize("folder", ["test", "test/project"])
+def test_a_project_may_lie_below_a_folder_called_test(cli, monkeypatch, folder):
+    os.makedirs(folder)
+    monkeypatch.chdir(folder)
+    for name in ("may.csv", "june.csv", "data/july.csv"):
+        assert "held" not in cli("fit", table(name, x=[2, 4]), "-p", "s.json").err
+
+
+def test_no_guard_objects_to_a_public_file(cli, corpus):
+    paths = [path for path in sorted(corpus.rglob("*")) if path.is_file()]
+    fitted = 0
+    for path in paths:
+        result = cli("fit", path, "-p", "s.json", code=None)
+        if "--no-header" in result.err:
+            result = cli("fit", path, "-p", "s.json", "--no-header", code=None)
+        fitted += result.code == 0
+        alarms = ("held", "splits", "unclear", "totals", "like a title", "table, whose", "comma (")
+        # One of them is a test set, and is called so.
+        assert any(alarm in result.err for alarm in alarms) == (path.suffix == ".test"), path
+    assert fitted >= 40

@@ -77,3 +77,14 @@ def test_rows_are_left_out_in_any_letter_case(cli):
     cli("fit", data, "--where", "s!=TEST")
     assert read_json("t.scaler.json")["profiles"]["x"]["max"] == 11
     assert featscale.fit(data, where={"s": ["b", "c"]}).transform({"x": 2}) == {"x": 1}
+
+
+def test_one_misspelt_value_among_several_is_an_error(cli):
+    data = table("t.csv", x=[10, 20, 40], s=["train", "dev", "test"])
+    error = cli("fit", data, "--where", "s=train", "--where", "s=dve", code=2).err
+    assert '"dve"' in error and "dev, test, train" in error
+
+
+def test_an_empty_list_of_values_is_an_error():
+    with pytest.raises(featscale.FeatscaleError, match='"s" is empty'):
+        featscale.fit(table("t.csv", x=[10, 20], s=["a", "b"]), where={"s": []})

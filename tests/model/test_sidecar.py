@@ -36,7 +36,7 @@ def test_a_person_can_redo_the_arithmetic(document):
 
 
 DAMAGE = {
-    "newer": (["version"], 2, "version 2 sidecar"),
+    "newer": (["version"], 3, "version 3 sidecar"),
     "foreign": (["format"], "other", "not a featscale sidecar"),
     "no chains": (["chains"], [], "chains"),
     "unknown step": (["chains", 0, "method"], "os.system", 'unknown step "os.system"'),

@@ -411,3 +411,47 @@ def test_output_may_not_be_the_sidecar(cli, fit, output):
     before = Path("p.json").read_bytes()
     cli("export", "p.json", "--to", "sql", "-o", output, code=2)
     assert Path("p.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("token", ["-999.9", "99999999", "1e20"])
+def test_an_na_token_is_missing_in_a_float32_column(fit, agree, token):
+    data = rows(x=pa.array([10, float(token), 30], pa.float32()))
+    fit(data, f"--na={token}")
+    assert agree(data)["x"] == [-1, None, 1]
+    assert agree(rows(x=[1e8]))["x"] != [None]
+
+
+def test_an_na_token_with_a_thousands_mark_is_that_number(cli, agree):
+    train = table("t.csv", id=[0, 1, 2], x=["10", "9,999", "30"])
+    cli("fit", train, "-p", "p.json", "--thousands", ",", "--na", "9,999")
+    assert agree(rows(x=[9999, 9.999]))["x"] == [None, pytest.approx(-1.0001)]
+
+
+@pytest.mark.parametrize("kinds", [("float64", "float32"), ("float32", "float64")])
+def test_ties_are_found_in_the_other_precision(fit, agree, kinds):
+    x = [0.1, 0.2, 0.2, 0.2, 0.7, 5, 6, 7, 8, 9]
+    train, new = (rows(x=pa.array(x, kind), g=list("aaaaabbbbb")) for kind in kinds)
+    fit(train, "-m", "standard+quantile", "--by", "g")
+    assert agree(new)["x"][1:4] == [0.5] * 3
+
+
+@pytest.mark.parametrize(
+    ("trained", "met", "found"),
+    [
+        (["1e-05", "01", "NA"], [0.00001, 1.0, None], True),
+        ([1, 2, None], ["01", "2.00", "NA"], True),
+        (["1e-05", "0.5"], ["0.00001", "5e-1"], True),
+        (["1.1", "7"], ["1.10", "007"], False),
+        (["1.10", "007"], ["1.1", "7"], False),
+        (
+            ["2024-01-05 09:00:00+09:00", "2024-01-06"],
+            ["2024-01-04 19:00:00-05", "2024-01-06"],
+            True,
+        ),
+    ],
+)
+def test_keys_match_by_meaning_as_in_transform(fit, agree, trained, met, found):
+    offsets = [10 * i for i in range(len(met))]
+    fit(rows(g=trained * 2, x=offsets + [x + 4 for x in offsets]), "--by", "g", "-m", "minmax")
+    scaled = agree(rows(g=met, x=[x + 1 for x in offsets]), "--unseen", "global")["x"]
+    assert [y == 0.25 for y in scaled] == [found] * len(met)

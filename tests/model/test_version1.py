@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import read_json
+from support import read_json, write
 
+import featscale
 from featscale.steps.table import METHODS
 
 FOLDER = Path(__file__).with_name("version1")
@@ -23,3 +24,17 @@ def test_still_loads_and_gives_the_same_values(cli, sidecar):
 def test_every_step_has_a_frozen_sidecar():
     chains = [chain for path in SIDECARS for chain in read_json(path)["chains"]]
     assert {step["step"] for chain in chains for step in chain["steps"]} == set(METHODS)
+
+
+def test_its_marks_and_tokens_mean_what_they_did(cli):
+    sidecar = FOLDER / "reading/marks.json"
+    result = cli("transform", write("new.csv", "x;g\n2.000;a\n-99,90;a\n5,25;b\n"), "-p", sidecar)
+    assert result.out == "x;g\n1,0;a\n;a\n0,5;b\n"
+    featscale.load(sidecar).save("again.json")
+    assert featscale.load("again.json").transform({"x": -99.9, "g": "a"})["x"] is None
+    assert "groups are not checked" in cli("check", "new.csv", "-p", "again.json").out
+
+
+def test_its_keys_for_periods_and_durations_still_match(cli):
+    result = cli("transform", FOLDER / "reading/spans.parquet", "-p", FOLDER / "reading/spans.json")
+    assert result.numbers("x").tolist() == [-1, 1, -1, 1]

@@ -127,3 +127,77 @@ def test_view(cli):
         "",
         "FAIL: 1 column drifted: weight[kg]",
     ]
+
+
+def test_a_sidecar_that_scales_only_the_target_checks_nothing(check):
+    frame = draw(500, 0)
+    featscale.fit(frame, target="a", scale="a=log", columns=[]).save("s.json")
+    assert check(frame * 1000, code=0)["columns"] == []
+
+
+def test_the_line_on_passing_columns_has_their_own_figure(cli):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 60))).add_prefix("x")
+    featscale.fit(frame).save("s.json")
+    frame.assign(x7=frame["x7"] + 100).to_csv("new.csv", index=False)
+    out = cli("check", "new.csv", "-p", "s.json", code=3).out
+    assert "59 columns passed; most out of range: 0\n" in out
+
+
+def firms(rng, rows=20):
+    """Eleven firms of very different sizes, with a skewed, a tied and a mostly empty column."""
+    size = np.repeat(np.geomspace(2, 2000, 11), rows)
+    return pd.DataFrame(
+        {
+            "firm": np.repeat([f"f{number}" for number in range(11)], rows),
+            "invest": size * rng.lognormal(0, 0.5, len(size)),
+            "staff": rng.poisson(size**0.25) + 2,
+            "fines": size * rng.pareto(1, len(size)) * (rng.random(len(size)) < 0.2),
+        }
+    )
+
+
+@pytest.mark.parametrize("rows", [6, 20])
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_a_change_of_unit_in_one_group_is_named(check, rows, factor):
+    rng = np.random.default_rng(0)
+    featscale.fit(firms(rng), by="firm").save("s.json")
+    new = firms(rng, rows)
+    new.loc[new["firm"] == "f4", "invest"] *= factor
+    document = check(new, code=3)
+    assert document["drifted_groups"] == [{"key": ["f4"], "columns": ["invest"]}]
+    assert document["problems"] == ["1 group drifted: f4 (in invest)"]
+
+
+def test_swapped_groups_are_named(check):
+    train = firms(np.random.default_rng(0))
+    featscale.fit(train, by="firm").save("s.json")
+    document = check(train.replace({"firm": {"f1": "f9", "f9": "f1"}}), code=3)
+    assert [group["key"] for group in document["drifted_groups"]] == [["f1"], ["f9"]]
+
+
+def test_a_large_group_that_moves_within_its_range_is_named(check):
+    rng = np.random.default_rng(0)
+    train = pd.DataFrame({"x": rng.normal(size=20_000), "g": rng.integers(0, 20, 20_000)})
+    featscale.fit(train, by="g").save("s.json")
+    document = check(train.assign(x=train["x"] + 0.6 * (train["g"] == 3)), code=3)
+    assert document["problems"] == ["1 group drifted: 3 (in x)"]
+
+
+@pytest.mark.parametrize("share", [0.3, 0.5])
+def test_honest_splits_of_grouped_data_pass(check, share):
+    for seed in range(100):
+        frame = firms(np.random.default_rng(seed))
+        test = frame.sample(frac=share, random_state=seed)
+        featscale.fit(frame.drop(test.index), by="firm").save("s.json")
+        assert check(test)["problems"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "by"), [("penguins.csv", "species,island"), ("kc_house_data.csv", "zipcode")]
+)
+def test_honest_splits_of_real_groups_raise_no_alarm_for_a_group(check, corpus, name, by):
+    frame = pd.read_csv(corpus / "real" / name)
+    for seed in range(100):
+        test = frame.sample(frac=0.3, random_state=seed)
+        featscale.fit(frame.drop(test.index), by=by).save("s.json")
+        assert check(test)["drifted_groups"] == []

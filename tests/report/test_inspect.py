@@ -151,3 +151,11 @@ def test_plot_needs_a_known_format_and_its_extra(cli, monkeypatch):
     assert ".png, .svg or .pdf" in cli("inspect", "t.csv", "--plot", "p.txt", code=2).err
     monkeypatch.setitem(extras._MODULES, "plot", "no_such_module")
     assert "pip install '.[plot]'" in cli("inspect", "t.csv", "--plot", "p.png", code=1).err
+
+
+@pytest.mark.parametrize("method", ["standard", "minmax:-1:3", "robust", "divstd", "decimal"])
+def test_a_linear_step_keeps_the_histogram(cli, method):
+    data = table("t.csv", x=[n % 49 + 18 for n in range(300)], y=[n % 13 / 10 for n in range(300)])
+    cli("fit", data, "-m", method)
+    for column in json.loads(cli("inspect", data, "-p", "t.scaler.json", "--json").out)["columns"]:
+        assert column["after"]["histogram"] == column["before"]["histogram"]

@@ -242,10 +242,10 @@ def test_auto_picks_a_step_that_can_be_undone(spread, unit):
 
 
 @pytest.mark.parametrize("method", ["fill:mean+standard", "fill:0+minmax"])
-def test_row_of_separators_changes_no_parameter(cli, method):
+def test_row_of_separators_below_the_table_changes_no_parameter(cli, method):
     chains = []
     for empty in ("", ",\n"):
-        result = cli("fit-transform", write("t.csv", f"x,y\n1,2\n{empty}2,3\n6,5\n"), "-m", method)
+        result = cli("fit-transform", write("t.csv", f"x,y\n1,2\n2,3\n6,5\n{empty}"), "-m", method)
         assert len(result.cells("x")) == 3 + bool(empty)
         chains.append(read_json("t.scaler.json")["chains"])
     assert chains[0] == chains[1]

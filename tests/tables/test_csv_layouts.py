@@ -44,7 +44,7 @@ FOUND = {
     "sep line": ("sep=;\na;x\nu;2\nv;6\n", "a;x\nu;0.0\nv;1.0\n"),
     "hash in the header": ("#a,x\nu,2\nv,6\n", "#a,x\nu,0.0\nv,1.0\n"),
     "years": ("a,2020,2021\nu,2,3\nv,6,7\n", "a,2020,2021\nu,0.0,0.0\nv,1.0,1.0\n"),
-    "counting": ("0,1\n2,3\n6,7\n", "0,1\n0.0,0.0\n1.0,1.0\n"),
+    "counting": ("0,1\n2,3.5\n6,7\n", "0,1\n0.0,0.0\n1.0,1.0\n"),
     "few names above sparse rows": ("x,,\n2,,\n6,7,8\n4,7,8\n", "x,,\n0.0,,\n1.0,7,8\n0.5,7,8\n"),
     "total as a category": ("a,x\nTotal,2\nu,4\nTotal,6\n", "a,x\nTotal,0.0\nu,0.5\nTotal,1.0\n"),
 }
@@ -62,6 +62,24 @@ SETTLED = {
     "no header": ("2,u\n6,v\n", "line 1: this looks like data", "--no-header", "0.0,u\n1.0,v\n"),
     "numbers as names": ("a,7\nu,2\nv,6\n", "like data", "--header 1", "a,7\nu,0.0\nv,1.0\n"),
     "two flags": ("0,1,u\n2,1,v\n", "like data", "--no-header", "0.0,1,u\n1.0,1,v\n"),
+    "a counter and a value": (
+        "0,1\n1,5\n2,2\n",
+        "like data",
+        "--no-header",
+        "0.0,0.0\n0.5,1.0\n1.0,0.25\n",
+    ),
+    "a table above the header": (
+        "name,score\nann,4.5\nbob,7.5\nname,score,age\ncy,1.5,21\ndi,2.5,34\n",
+        "look like data, not like a title",
+        "--header 4",
+        "name,score,age\ncy,0.0,0.0\ndi,1.0,1.0\n",
+    ),
+    "one row above the header": (
+        "name,score\nann,4\n\nname,score,age\ncy,1.5,21\ndi,2.5,34\n",
+        "look like data, not like a title",
+        "--header 4",
+        "name,score,age\ncy,0.0,0.0\ndi,1.0,1.0\n",
+    ),
     "years above years": (
         "u,1990,1995\nv,1980,1999\n",
         "like data",
@@ -171,7 +189,7 @@ def test_header_line_must_hold_something(scale, line):
 
 
 def test_guesses_are_told(scale):
-    notes = scale("Title\n\nx;y\n1.234;0,5\n2;3\n").err
+    notes = scale("Title\n\nx;y\n1.234;0,5\n2,5;3\n").err
     assert "skipped 1 title line" in notes
     assert "read 1.234 in in.csv as 1234" in notes
 

@@ -58,5 +58,41 @@ def test_the_first_accent_may_come_late(cli, encoding, offset):
     write("in.csv", f"{top}{word}\n6,crème brûlée\n".encode(encoding))
     command = "fit-transform", "in.csv", "-m", "minmax"
     assert cli(*command).stdout.endswith(f"{word}\n1.0,crème brûlée\n".encode(encoding))
+    if encoding != "utf-8":
+        assert "--encoding cp1252" in cli(*command, "-o", "out.parquet", code=1).err
+        command += "--encoding", "cp1252"
     cli(*command, "-o", "out.parquet")
     assert pq.read_table("out.parquet")["a"].to_pylist()[-2:] == [word, "crème brûlée"]
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["España", "Åre", "£5"]),
+        ("cp1252", ["España"]),
+        ("cp1252", ["£5"]),
+        ("cp1250", ["Łódź"]),
+        ("cp1250", ["Plzeň", "Győr"]),
+        ("cp1257", ["Rīga"]),
+    ],
+)
+def test_a_guess_never_changes_text_on_its_way_to_parquet(cli, encoding, words, in_header):
+    name, cells = (" ".join(words), ["u"]) if in_header else ("a", words)
+    text = text_of([name, *cells, "v"], range(2, 3 + len(cells)), ",")
+    command = "fit-transform", write("in.csv", text.encode(encoding)), "-m", "bounds:0:1"
+    assert cli(*command).stdout.replace(b".0", b"") == text.encode(encoding)
+    result = cli(*command, "-o", "out.parquet", code=None)
+    if result.code:
+        assert "--encoding" in result.err
+        cli(*command, "-o", "out.parquet", "--encoding", encoding)
+    assert pq.read_table("out.parquet")[name].to_pylist() == [*cells, "v"]
+
+
+def test_the_sidecar_remembers_the_encoding_unless_a_file_shows_its_own(cli):
+    text = text_of(WESTERN, [2, 6], ",")
+    cli("fit", write("in.csv", text.encode("cp850")), "--encoding", "cp850", "-m", "minmax")
+    for encoding in ("cp850", "utf-8", "utf-16"):
+        write("new.csv", text.encode(encoding))
+        cli("transform", "new.csv", "-p", "in.scaler.json", "-o", "out.parquet")
+        assert pq.read_table("out.parquet")["Größe"].to_pylist() == WESTERN[1:]

@@ -11,7 +11,8 @@ from support import table, write
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.grid import Grid
-from featscale.tables.numbers import MISSING, Notation, read_numbers
+from featscale.tables.numbers import read_numbers
+from featscale.values.numbers import MISSING, Notation
 
 PIECES = [
     *"0123456789" * 2,

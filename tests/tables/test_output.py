@@ -110,3 +110,40 @@ def test_suffix_keeps_the_originals(cli):
 def test_suffix_cannot_repeat_a_name(cli):
     table("in.csv", x=[2, 6], x_z=["u", "v"])
     assert '"x_z"' in cli("fit-transform", "in.csv", "--suffix", "_z", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (['"12E3"', '"13E2"'], ["12E3", "13E2"]),
+        (["3.1", "3.10"], None),
+        (["3.10", *(f"{n}.5" for n in range(1500)), "3.1"], None),
+        (["0.5", "9007199254740993.0"], None),
+        (["0.5", "9.007199254740993e15"], None),
+        (["0.5", "900719925474099.33"], None),
+        (["1.50", "2.25"], [1.5, 2.25]),
+        (["1.50", "2.5", "3"], [1.5, 2.5, 3]),
+        (["0.30000000000000004", "0.10000000000000001", "1e-05"], [0.1 + 0.2, 0.1, 1e-5]),
+    ],
+    ids=lambda cells: cells and str(cells[-1]),
+)
+@pytest.mark.parametrize("size", [8, 1 << 22])
+def test_text_that_a_float_would_change_stays_text(cli, blocks, size, cells, values):
+    blocks(size * len(cells) // 2)
+    write("in.csv", "x,a\n" + "".join(f"{x},{cell}\n" for x, cell in enumerate(cells)))
+    cli("fit-transform", "in.csv", "-c", "x", "-o", "out.parquet", "-j", 1)
+    assert pq.read_table("out.parquet")["a"].to_pylist() == (values or cells)
+
+
+def test_a_doubtful_point_beside_semicolons_stays_text(cli):
+    write("in.csv", "x;a;b\n2;1.234;0.5\n4;2.000;1.234\n")
+    cli("fit-transform", "in.csv", "-c", "x", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").to_pylist()[1] == {"x": 1, "a": "2.000", "b": 1.234}
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.tsv"])
+@pytest.mark.parametrize("cell", [r'"5\" pipe"', r'"say \"no\" now"', '"Big" Joe'])
+def test_a_cell_that_goes_on_after_its_quote_is_copied_but_not_converted(cli, cell, output):
+    command = "fit-transform", write("in.csv", f"x,a\n2,u\n4,{cell}\n")
+    assert cli(*command).out == f"x,a\n-1.0,u\n1.0,{cell}\n"
+    assert 'line 3, column "a"' in cli(*command, "-o", output, code=1).err

@@ -13,6 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 from support import spawn, write
 
+import featscale
+
 SCALE = "fit-transform", "in.parquet", "-m", "minmax", "-j", 1
 MOMENT = dt.datetime(2024, 1, 5, 6, 7, 8)
 
@@ -214,3 +216,14 @@ def test_range_index_survives_dropped_rows_and_a_named_one_reaches_csv(cli, bloc
     pd.testing.assert_frame_equal(pd.read_parquet("o.parquet"), expected)
     lines = cli("transform", "new.parquet", "-p", "t.scaler.json").out.splitlines()
     assert lines[:2] == (["x,id", "-1.0,101"] if name else ["x", "-1.0"])
+
+
+def test_periods_and_durations_are_no_numbers_and_keep_their_meaning_in_csv():
+    months, spans = pd.period_range("2024", periods=2, freq="M"), pd.to_timedelta([1, None], "D")
+    frame = pd.DataFrame({"x": [2, 6], "month": months, "span": spans})
+    frame.to_parquet("in.parquet")
+    # A new process, in which pandas has not yet taught pyarrow its types.
+    assert spawn(*SCALE).out == "x,month,span\n0.0,2024-01,1 days 00:00:00\n1.0,2024-02,\n"
+    spawn(*SCALE, "--by", "month,span", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet")["month"].equals(frame["month"])
+    assert featscale.load("in.scaler.json").transform(frame)["x"].tolist() == [0, 0]

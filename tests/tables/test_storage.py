@@ -3,6 +3,8 @@
 import itertools
 import logging
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import boto3
@@ -187,3 +189,47 @@ def test_credentials_reach_no_message_or_sidecar(cli, bucket):
 def test_url_is_split_without_contacting_anything(url, name, store):
     location = Location.of(url)
     assert (location.name, location.store) == (name, store)
+
+
+@pytest.mark.parametrize("source", ["all/out", "all/out/k=a", "all/out/*/*.csv", "all"])
+def test_our_own_dataset_is_read_only_when_it_is_whole(cli, bucket, source):
+    bucket.put("data/k=a/p.csv", "x\n2\n4\n")
+    cli("fit-transform", bucket / "data", "-o", bucket / "all/out")
+    cli("fit", bucket / source, "-p", "s.json")
+    bucket.s3.delete_object(Bucket=bucket.name, Key="all/out/_SUCCESS")
+    assert "has no _SUCCESS" in cli("fit", bucket / source, "-p", "s.json", code=1).err
+
+
+def test_part_of_a_delta_table_is_refused(cli, bucket):
+    bucket.put("t/_delta_log/00000000000000000000.json", "{}")
+    bucket.put("t/k=a/p.csv", "x\n2\n4\n")
+    assert "Delta table" in cli("fit", bucket / "t/k=a", "-p", "s.json", code=1).err
+
+
+FAILING_COPY = """
+import shutil, sys
+from featscale.cli.main import run
+from featscale.tables import staging
+
+def copy(source, target, size):
+    target.write(source.read(int(sys.argv[1])))
+    raise OSError("the connection was lost")
+
+staging._MOST_COPY_BYTES, shutil.copyfileobj = 0, copy
+sys.exit(run(sys.argv[2:]))
+"""
+
+
+@pytest.mark.parametrize("copied", [0, 5, 11_000_000])
+def test_a_large_copy_that_fails_keeps_the_earlier_object(cli, bucket, monkeypatch, copied):
+    rows = 600_000 if copied > 5 else 9
+    pd.DataFrame({"x": np.arange(rows)}).to_csv("train.csv", index=False)
+    command = "fit-transform", "train.csv", "-j", "1", "-o", bucket / "out.csv"
+    bucket.put("out.csv", "earlier")
+    script = [sys.executable, "-c", FAILING_COPY, str(copied), *command]
+    done = subprocess.run(script, capture_output=True, timeout=20)
+    assert (done.returncode, bucket.objects()) == (1, {"out.csv": b"earlier"}), done.stderr
+
+    monkeypatch.setattr("featscale.tables.staging._MOST_COPY_BYTES", 0)
+    cli(*command)
+    assert bucket.objects()["out.csv"].count(b"\n") == rows + 1

@@ -58,6 +58,8 @@ class Dialect:
 
 _SHARED_FORMS = {
     "double": "CAST({0} AS float8)",
+    "single": "CAST(CAST({0} AS float4) AS float8)",
+    "utc": "CAST(timezone('UTC', CAST({0} AS timestamptz)) AS text)",
     "integer": "CAST({0} AS integer)",
     "bigint": "CAST({0} AS bigint)",
     "text": "CAST({0} AS text)",
@@ -72,6 +74,7 @@ DUCKDB = Dialect(
         "fail": "error({0})",
         "list": "CAST('[{0}]' AS float8[])",
         "nfc": "nfc_normalize({0})",
+        "type": "lower(typeof({0}))",
         "matches": "regexp_matches({0}, {1})",
         "count up to": "len([knot FOR knot IN {1} IF knot <= {0}])",
     },
@@ -89,6 +92,7 @@ POSTGRES = Dialect(
         "fail": "CAST({0} AS float8)",
         "list": "CAST('{{{0}}}' AS float8[])",
         "nfc": "normalize({0}, NFC)",
+        "type": "CAST(pg_typeof({0}) AS text)",
         "matches": "({0} ~ {1})",
         "count up to": "width_bucket({0}, {1})",
     },

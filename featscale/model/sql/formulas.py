@@ -9,6 +9,7 @@ import numpy as np
 from featscale.errors import FeatscaleError, listing, quote
 from featscale.model.chain import Chain
 from featscale.model.sql.expression import Constant, Expr, UntranslatableError, case
+from featscale.model.ties import Ties
 from featscale.stats.need import Floats
 from featscale.steps.base import Step, divisor
 from featscale.steps.norms import L1, L2, LInf
@@ -49,6 +50,18 @@ def trace(chain: Chain, inputs: list[Expr]) -> list[Expr]:
             ) from None
         xs = [_finite(call, x, y, position == 0) for x, y in zip(xs, ys, strict=True)]
     return xs
+
+
+def on_ties(ties: Ties, groups: int, x: Any, y: Expr) -> Expr:
+    """What `Ties.correct` does."""
+    place = np.arange(len(ties.group)) - np.searchsorted(ties.group, ties.group)
+    tables = np.full((2, groups, place.max() + 1), np.nan)
+    tables[:, ties.group, place] = ties.narrowed, ties.results
+    # PostgreSQL raises an error outside the range of a float32.
+    narrowed: Any = case(((abs(x) > 1e-37) & (abs(x) < 3e38), Expr("single", x)))
+    other_precision = narrowed != x if ties.was_single else narrowed == x
+    position = Expr("array_position", Constant(tables[0]), case((other_precision, narrowed)))
+    return Expr("coalesce", Expr("element", Constant(tables[1]), position), y)
 
 
 def _apply(call: Call, step: Step, xs: list[Any]) -> list[Any]:

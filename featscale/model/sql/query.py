@@ -13,10 +13,13 @@ from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model
 from featscale.model.sql import groups
 from featscale.model.sql.dialects import DUCKDB, Dialect, identifier, table_parts
-from featscale.model.sql.expression import Expr, Identifier
-from featscale.model.sql.formulas import trace, with_groups
-from featscale.model.sql.writer import Writer
+from featscale.model.sql.expression import Expr, Identifier, case
+from featscale.model.sql.formulas import on_ties, trace, with_groups
+from featscale.model.sql.writer import Sql, Writer
+from featscale.model.ties import Ties
 from featscale.options import Unseen
+from featscale.values.numbers import twins
+from featscale.values.precision import single
 
 # PostgreSQL puts all that a lateral subquery reads in one tuple, which holds at most 1,664 values.
 _MOST_MENTIONS = 1000
@@ -46,16 +49,27 @@ def select(
     chains = _chains(model, absent)
     inputs = {name: _read(name, model) for chain in chains for name in chain.columns}
     results: dict[str, Expr] = {}
+    was_single = dict(zip(model.columns, model.profile.was_single.tolist(), strict=True))
+    sets = 1 + (len(model.grouping.index.keys) if model.grouping else 0)
     for chain in chains:
         scaled = trace(chain, [inputs[name] for name in chain.columns])
-        results.update(zip(chain.columns, scaled, strict=True))
+        for column, (name, y) in enumerate(zip(chain.columns, scaled, strict=True)):
+            ties = Ties.of(chain, column, was_single[name])
+            results[name] = on_ties(ties, sets, inputs[name], y) if ties else y
 
     keys = [groups.key(name, dialect).named() for name in model.by]
     fallback = [groups.unseen(keys, list(inputs.values()))] if keys and unseen == "error" else []
-    writer = Writer(dialect, prefix, [*keys, *fallback, *results.values()])
+    columns_of_keys = model.grouping.index.columns if model.grouping else []
+    meanings = {
+        position: groups.meaning(key, known).named()
+        for position, (key, known) in enumerate(zip(keys, columns_of_keys, strict=True))
+        if known.by_meaning
+    }
+    writer = Writer(dialect, prefix, [*keys, *fallback, *meanings.values(), *results.values()])
     writer.labels = _labels(chains)
     joined = [writer.write(node) for node in (*keys, *fallback)]
-    writer.join_stage = max((sql.stage + 1 for sql in joined), default=0)
+    meant = {position: writer.write(node) for position, node in meanings.items()}
+    writer.join_stage = max((sql.stage + 1 for sql in (*joined, *meant.values())), default=0)
     outputs = {
         name: f"{writer.write(results[name]).text} AS {identifier(name)}"
         for name in columns
@@ -64,7 +78,9 @@ def select(
     lookup = _Lookup()
     if model.grouping:
         texts = [sql.text for sql in joined]
-        lookup = _lookup(writer, model.grouping, texts[: len(keys)], texts[-1] if fallback else "0")
+        lookup = _lookup(
+            writer, model.grouping, texts[: len(keys)], texts[-1] if fallback else "0", meant
+        )
 
     source = ".".join(map(identifier, parts))
     if dialect is DUCKDB:
@@ -106,16 +122,17 @@ def _read(name: str, model: Model) -> Expr:
     """The column as a double, so that no integer division can follow, with NaN as NULL."""
     cell = Identifier(name)
     number = Expr("double", Expr("integer", cell) if name in model.origin.booleans else cell)
-    for sentinel in map(_number, model.origin.na):
-        number = number if np.isnan(sentinel) else Expr("nullif", number, sentinel)
+    for sentinel in dict.fromkeys(model.origin.sentinels):
+        for twin in twins(sentinel):
+            number = Expr("nullif", number, twin)
+        if (narrowed := float(single(np.float64(sentinel)))) not in (
+            *twins(sentinel),
+            np.inf,
+            -np.inf,
+        ):
+            is_single = Expr("matches", Expr("type", cell), "^(float|real)$")
+            number = Expr("nullif", number, case((is_single, narrowed)))
     return Expr("nullif", number, np.nan)
-
-
-def _number(token: str) -> float:
-    try:
-        return float(token.replace(",", "."))
-    except ValueError:
-        return np.nan
 
 
 def _labels(chains: list[Chain]) -> dict[bytes, str]:
@@ -129,12 +146,14 @@ def _labels(chains: list[Chain]) -> dict[bytes, str]:
     }
 
 
-def _lookup(writer: Writer, grouping: Grouping, keys: list[str], fallback: str) -> _Lookup:
+def _lookup(
+    writer: Writer, grouping: Grouping, keys: list[str], fallback: str, meant: dict[int, Sql]
+) -> _Lookup:
     table, number, found = (writer.prefix + word for word in ("groups", "group", "found"))
     stored = [f"{writer.prefix}key{i}" for i in range(1, len(keys) + 1)]
     matched = [f"{name}found" for name in stored]
     header = [number, *stored, *writer.parameters]
-    spelt = [["NULL"] * len(keys), *(map(writer.dialect.text, key) for key in grouping.keys)]
+    spelt = [["NULL"] * len(keys), *(map(writer.dialect.text, key) for key in grouping.index.keys)]
     rows = [
         f"({', '.join([str(i), *key, *(values[i] for values in writer.parameters.values())])})"
         for i, key in enumerate(spelt)
@@ -143,13 +162,24 @@ def _lookup(writer: Writer, grouping: Grouping, keys: list[str], fallback: str) 
         f"{table} ({', '.join(header)}) AS (\n"
         f"  -- Group 0 is the ungrouped fit.\n  VALUES\n{_lines(rows, 4)}\n)"
     )
+    lookup, keys = _Lookup([values]), list(keys)
+    for position, meaning in meant.items():
+        alias, means, spelling = (
+            f"{stored[position]}{word}" for word in ("spellings", "means", "is")
+        )
+        rows = groups.spellings(grouping.index.columns[position], writer.dialect)
+        lookup.tables.append(f"{alias} ({means}, {spelling}) AS (\n  VALUES\n{_lines(rows, 4)}\n)")
+        lookup.joins.append(f"LEFT JOIN {alias} ON {means} = {meaning.text}")
+        lookup.names += [means, spelling]
+        keys[position] = f"coalesce({spelling}, {keys[position]})"
     same = " AND ".join(f"{a} = {b}" for a, b in zip(matched, keys, strict=True))
-    joins = [
+    lookup.joins += [
         f"LEFT JOIN (SELECT {', '.join([number, *stored])} FROM {table})"
         f" AS {writer.prefix}known ({', '.join([found, *matched])}) ON {same}",
         f"JOIN {table} ON {number} = coalesce({found}, {fallback})",
     ]
-    return _Lookup([values], joins, [found, *matched, *header])
+    lookup.names += [found, *matched, *header]
+    return lookup
 
 
 def _lines(items: Sequence[str], indent: int) -> str:
@@ -201,7 +231,11 @@ def _batches(definitions: list[str], prefix: str) -> list[list[str]]:
 
 def _lateral(writer: Writer, lookup: _Lookup, source: str, outputs: list[str]) -> str:
     """For PostgreSQL, where stacked stages would soon pass the limit on a SELECT's columns."""
-    lines = [*(f"WITH {table}" for table in lookup.tables), "SELECT", _lines(outputs, 2)]
+    lines = [
+        *[f"WITH {', '.join(lookup.tables)}"] * bool(lookup.tables),
+        "SELECT",
+        _lines(outputs, 2),
+    ]
     lines.append(f"FROM {source}")
     for name, joins, definitions in _stages(writer, lookup):
         lines += joins

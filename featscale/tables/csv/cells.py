@@ -1,6 +1,7 @@
 """Reading the cells of a CSV block."""
 
 import io
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +13,11 @@ from featscale.errors import FeatscaleError, quote
 from featscale.stats.need import Floats, Ints, Mask
 from featscale.tables.blocks import Cells, Numbers
 from featscale.tables.csv.dialect import QUOTE, SPACE
-from featscale.tables.csv.grid import Grid, adjacent_runs
-from featscale.tables.numbers import Notation, read_numbers
+from featscale.tables.csv.encoding import check_guess
+from featscale.tables.csv.grid import Grid, OverrunError, adjacent_runs
+from featscale.tables.numbers import read_numbers
 from featscale.tables.splice import Splicer, content
+from featscale.values.numbers import Notation
 
 
 @dataclass
@@ -26,6 +29,7 @@ class CsvCells(Cells):
     notation: Notation
     # Columns in which the top of the file has more than plain numbers. Only a hint, for speed.
     wordy: frozenset[str]
+    padding: int = 0
 
     def __post_init__(self) -> None:
         self.rows = len(self.grid.stops)
@@ -33,10 +37,19 @@ class CsvCells(Cells):
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.line + self.grid.lines_above(row)}"
 
-    def filled(self) -> Mask | None:
-        edges, fields = self.grid.edges, len(self.index)
-        filled: Mask = edges[:, -1] - edges[:, 0] > fields
-        return None if fields == 1 or filled.all() else filled
+    def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
+        data, edges = self.grid.data, self.grid.edges[rows].T
+        positions = np.array([self.index[name] for name in names], np.intp)
+        encoding = self.grid.dialect.block_encoding
+        return [
+            [
+                str(data[a:b].strip(b' \t"'), encoding, "replace")
+                for a, b in zip(*bounds, strict=True)
+            ]
+            for bounds in zip(
+                (edges[positions] + 1).tolist(), edges[positions + 1].tolist(), strict=True
+            )
+        ]
 
     def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
         x = np.empty((len(names), self.rows))
@@ -88,6 +101,8 @@ class CsvCells(Cells):
         # pandas would take any of these for the end of a cell.
         if b"\0" in data or b"\x1f" in data or (spaced and b"\t" in grid.data):
             return None
+        if self.notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data):
+            return None
         try:
             frame = pd.read_csv(
                 io.BytesIO(data),
@@ -108,7 +123,27 @@ class CsvCells(Cells):
         return values.reshape(self.rows, -1) if values.size == self.rows * count else None
 
     def text(self, name: str, strict: bool = True) -> Any:
-        cells = self.grid.column(self.index[name])
+        return self._decode(name, self.grid.column(self.index[name]), strict)
+
+    def unquoted(self, name: str) -> Any:
+        """A column's bytes, to be quoted anew."""
+        try:
+            return self.grid.column(self.index[name], strict=True)
+        except OverrunError as error:
+            raise FeatscaleError(
+                f"{self.place(error.row)}, column {quote(name)}: this cell goes on after its "
+                "closing quote, so its text is unclear",
+                'Save a quote as "", not as \\". CSV with the same separator just copies it.',
+            ) from None
+
+    def exact(self, name: str) -> Any:
+        cells, dialect = self.unquoted(name), self.grid.dialect
+        if len(dialect.candidates) > 1 and not content(cells).to_pybytes().isascii():
+            for raw in cells.unique().to_pylist():
+                check_guess(raw, dialect, f"{self.name}, column {quote(name)}")
+        return self._decode(name, cells, strict=True)
+
+    def _decode(self, name: str, cells: Any, strict: bool) -> Any:
         encoding = self.grid.dialect.block_encoding
         if encoding == "utf-8" or content(cells).to_pybytes().isascii():
             try:

@@ -1,20 +1,71 @@
 """The Parquet type in which an untouched CSV column loses nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from featscale.tables.arrays import from_numbers
+from featscale.tables.arrays import from_numbers, to_mask
 from featscale.tables.blocks import Block
-from featscale.tables.numbers import Notation, matches, read_numbers
+from featscale.tables.numbers import matches, plain_numerals, read_numbers
+from featscale.values.keys import canonical
+from featscale.values.numbers import DOUBTFUL, Notation
 
 # In order of preference.
 TYPES = {"int64": pa.int64(), "float64": pa.float64(), "bool": pa.bool_()}
-# What is known of a column so far: the types that hold all its cells, or None before any cell.
-Fitting = frozenset[str] | None
+# Phone numbers, codes such as 007 and 12E3, and more digits or less size than a float64 holds.
+_LOSSY = (
+    r"^(\+|-?0\d|\d+[eE]\d+$|-?\d{16,}$|-?[0.,]*[1-9]([.,]?\d){16,}[.,]?[1-9])"
+    r"|[eE]-([3-9]\d\d|[1-9]\d{3,})$"
+)
+_MOST_SPELLINGS = 1000
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What is known of a column from some of its cells. The defaults describe no cell at all."""
+
+    types: frozenset[str] | None = None
+    # Whether its decimal mark can be taken for one.
+    marked: bool = False
+    # The rest tells whether two spellings would become one float, as the versions 3.1 and 3.10.
+    padded: bool = False
+    places: frozenset[int] = frozenset()
+    spellings: frozenset[str] | None = field(default_factory=frozenset)
+
+    def __add__(self, other: "Fitting") -> "Fitting":
+        if self.types is None or other.types is None:
+            return other if self.types is None else self
+        spellings = None
+        if self.spellings is not None and other.spellings is not None:
+            spellings = self.spellings | other.spellings
+        return Fitting(
+            self.types & other.types,
+            self.marked or other.marked,
+            self.padded or other.padded,
+            self.places | other.places,
+            spellings if spellings is None or len(spellings) <= _MOST_SPELLINGS else None,
+        )
+
+    @property
+    def best(self) -> Any:
+        types = set(self.types or ())
+        if self._merges() or (self.places and not self.marked):
+            types.discard("float64")
+        return next((kind for name, kind in TYPES.items() if name in types), pa.string())
+
+    def _merges(self) -> bool:
+        if not self.padded or len(self.places) < 2:
+            return False
+        if self.spellings is None:
+            return True  # With too many to compare, text is what is sure to lose nothing.
+        return len(set(map(float, self.spellings))) < len(set(map(canonical, self.spellings)))
+
+
+TEXT = Fitting(frozenset())
 
 
 def _present(text: Any, notation: Notation) -> Any:
@@ -26,38 +77,60 @@ def _present(text: Any, notation: Notation) -> Any:
     return pc.if_else(pc.is_in(text, pa.array(notation.markers, text.type)), None, text)
 
 
+def _floats(text: Any, notation: Notation) -> tuple[Any, Any]:
+    return read_numbers(text, replace(notation, na=(), wary=False))
+
+
 def fitting_types(names: Sequence[str], block: Block) -> list[Fitting]:
     cells, notation = block.cells(), block.file.notation
-    return [_fitting(_present(cells.text(name), notation).drop_null(), notation) for name in names]
+    return [_fitting(_present(cells.exact(name), notation).drop_null(), notation) for name in names]
 
 
 def _fitting(text: Any, notation: Notation) -> Fitting:
+    import pyarrow.compute as pc
+
     if not len(text):
-        return None
+        return Fitting()
     if text[0].as_py().lower() in ("true", "false"):
-        return frozenset(["bool"] if matches(text, "^(?i:true|false)$").all() else [])
+        return Fitting(frozenset(["bool"])) if matches(text, "^(?i:true|false)$").all() else TEXT
     if not matches(text[:1], notation.pattern).all():
-        return frozenset()
+        return TEXT
     if matches(text, r"^(0|-?[1-9]\d*)$").all():
         try:
             extremes = np.abs(text.cast(pa.int64()).to_numpy().astype(np.float64))
         except pa.ArrowInvalid:
-            return frozenset()
-        return frozenset(["int64", "float64"] if extremes.max() < 2**53 else ["int64"])
-    x, rejected = read_numbers(text, replace(notation, na=()))
-    # Codes, phone numbers and more digits than a float64 holds stay text.
-    lossy = r"^(\+|-?0\d|-?\d{16,}$|-?[0.,]*[1-9]([.,]?\d){16,}[.,]?[1-9])"
-    lossy += r"|[eE]-([3-9]\d\d|[1-9]\d{3,})$"
-    exact = not rejected.any() and np.isfinite(x).all() and not matches(text, lossy).any()
-    return frozenset(["float64"] if exact else [])
+            return TEXT
+        return Fitting(frozenset(["int64", "float64"] if extremes.max() < 2**53 else ["int64"]))
+    text = text.unique()
+    x, rejected = _floats(text, notation)
+    if rejected.any() or not np.isfinite(x).all() or matches(text, _LOSSY).any():
+        return TEXT
+    plain = plain_numerals(text, notation)
+    if not _reads_back(plain, x):
+        return TEXT
+    fractions = plain.filter(matches(plain, r"\.\d+$"))
+    places = pc.subtract(pc.binary_length(fractions), pc.find_substring(fractions, "."))
+    return Fitting(
+        frozenset(["float64"]),
+        marked=not notation.wary or bool((matches(text, "[.,]") & ~matches(text, DOUBTFUL)).any()),
+        padded=bool(matches(fractions, r"\.\d+0$").any()),
+        places=frozenset(places.unique().to_pylist()),
+        spellings=frozenset(fractions.to_pylist()) if len(fractions) <= _MOST_SPELLINGS else None,
+    )
 
 
-def merge_types(total: Fitting, block: Fitting) -> Fitting:
-    return block if total is None else total if block is None else total & block
+def _reads_back(plain: Any, x: Any) -> bool:
+    """Whether each float, printed to as many digits as its cell has, is that cell."""
+    import pyarrow.compute as pc
 
-
-def best_type(fitting: Fitting) -> Any:
-    return next((kind for name, kind in TYPES.items() if name in (fitting or ())), pa.string())
+    long = matches(plain, r"^-?[0.]*[1-9](\.?\d){15}")
+    plain, x = plain.filter(long), x[long]
+    differs = to_mask(pc.not_equal(plain, from_numbers(x).cast(plain.type)))
+    for cell, value in zip(plain.filter(differs).to_pylist(), x[differs].tolist(), strict=True):
+        written = Decimal(cell).normalize()
+        if Decimal(f"{value:.{len(written.as_tuple().digits) - 1}e}") != written:
+            return False
+    return True
 
 
 def convert(text: Any, kind: Any, notation: Notation) -> Any:
@@ -66,5 +139,5 @@ def convert(text: Any, kind: Any, notation: Notation) -> Any:
     if kind == pa.string():
         return pc.if_else(pc.equal(text, ""), None, text).cast(kind)
     if kind == pa.float64():
-        return from_numbers(read_numbers(text, replace(notation, na=()))[0])
+        return from_numbers(_floats(text, notation)[0])
     return _present(text, notation).cast(kind)

@@ -21,6 +21,8 @@ class Dialect:
     padded: bool = False
     line_end: bytes = b"\n"
     encoding: str = "utf-8"
+    # If the encoding is a guess: those that are nearly as likely, itself included.
+    candidates: tuple[str, ...] = ()
     # Whether blocks hold the text as UTF-8 rather than as the file's own bytes. That is needed
     # only where a character's bytes can pass for a separator, as in UTF-16.
     recoded: bool = False

@@ -37,7 +37,7 @@ class CsvEncoder(Encoder):
             delimiter = ","
         self.copies = isinstance(file, CsvFile) and delimiter == source.delimiter
         self.dialect = source if self.copies else replace(source, delimiter=delimiter, padded=False)
-        self.decimal = file.notation.decimal
+        self.decimal = file.notation.decimal if isinstance(file, CsvFile) else "."
         # An empty cell would vanish from a one-column or space-separated file.
         self.missing = (
             b"NaN" if len(self.names + tuple(self.added)) == 1 or delimiter == " " else b""
@@ -113,7 +113,7 @@ class CsvEncoder(Encoder):
         elif self.copies:
             return cells.grid
         else:
-            texts = {name: cells.grid.column(cells.index[name]) for name in self.untouched}
+            texts = {name: cells.unquoted(name) for name in self.untouched}
         return Grid.of([texts.get(name) for name in self.names], cells.rows, self.dialect)
 
     def _format(self, splicer: Splicer, rows: NDArray[Any], mark: bytes) -> Ints:

@@ -3,7 +3,9 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+from featscale.errors import FeatscaleError, quote
 from featscale.tables.compression import CHUNK
+from featscale.tables.csv.dialect import Dialect
 
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -27,8 +29,11 @@ def stated(head: bytes, option: str | None) -> str | None:
     return _WITHOUT_BOM.get(name, name)
 
 
-def guess(chunks: Iterable[bytes]) -> str | None:
-    """Guess from the first chunk that is not plain ASCII. None means that it is not text."""
+def guess(chunks: Iterable[bytes]) -> list[str]:
+    """The likely encodings of the first chunk that is not plain ASCII, best first.
+
+    There are none if it is not text.
+    """
     for position, chunk in enumerate(chunks):
         if position == 0 and b"\0" in chunk[:64]:  # UTF-16 or UTF-32 without a byte order mark
             return _detect(chunk)
@@ -37,7 +42,7 @@ def guess(chunks: Iterable[bytes]) -> str | None:
                 break
             # The ASCII lines would only drown the evidence.
             return _detect(b"\n".join(line for line in chunk.splitlines() if not line.isascii()))
-    return "utf-8"
+    return ["utf-8"]
 
 
 def _is_utf8(chunk: bytes) -> bool:
@@ -49,13 +54,29 @@ def _is_utf8(chunk: bytes) -> bool:
     return True
 
 
-def _detect(sample: bytes) -> str | None:
+def _detect(sample: bytes) -> list[str]:
     import chardet
 
     # Given every code page ever made, a lone ö can pass for Icelandic Macintosh text.
     era = chardet.EncodingEra.MODERN_WEB
-    name = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
-    return name and codecs.lookup(name).name
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, encoding_era=era, prefer_superset=True
+    )
+    # On a few words, the right code page can get less than half the confidence of a wrong one.
+    best = found[0]["confidence"]
+    close = (r["encoding"] for r in found if 3 * r["confidence"] >= best or best < 0.01)
+    return [codecs.lookup(name).name for name in close if name]
+
+
+def check_guess(raw: bytes, dialect: Dialect, place: str) -> None:
+    """Refuse text that the likely encodings read differently."""
+    mine = raw.decode(dialect.block_encoding, "replace")
+    for rival in () if dialect.recoded else dialect.candidates:
+        if (theirs := raw.decode(rival, "replace")) != mine:
+            raise FeatscaleError(
+                f"{place}: it is unclear whether the text is {quote(mine)} or {quote(theirs)}",
+                f"Pass --encoding {dialect.encoding} for the first, or --encoding {rival}.",
+            )
 
 
 def hides_separators(encoding: str, delimiter: str) -> bool:

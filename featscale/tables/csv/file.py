@@ -1,20 +1,22 @@
 """A CSV file whose layout is known: cutting it, and reading its blocks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from featscale.errors import FeatscaleError, plural
+from featscale.model.model import Layout
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes
 from featscale.tables.compression import unpack
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.cutter import cut
 from featscale.tables.csv.dialect import Dialect
-from featscale.tables.csv.encoding import to_utf8
-from featscale.tables.csv.grid import Grid, QuoteError, RowError
-from featscale.tables.csv.marks import refuse_doubtful_point
+from featscale.tables.csv.encoding import check_guess, to_utf8
+from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
 from featscale.tables.csv.totals import refuse_totals
 from featscale.tables.location import Location
 
@@ -40,17 +42,20 @@ class CsvFile(File):
     body: int
     body_line: int
     footer: int | None
-    wordy: frozenset[str]
+    # The line that `--header` named.
+    header_line: int | None
     # Its size, if offsets into the text are offsets into the file.
     size: int | None
     # The text of a pipe, which can be read only once.
     pending: Iterator[bytes] | None = None
+    rereadable: bool = False
+    _stream: Iterator[Block] | None = None
     _spans: list[Span] = field(default_factory=list)
 
     format = "csv"
 
     def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = self.__dict__ | {"pending": None, "_spans": []}
+        state: dict[str, Any] = self.__dict__ | {"pending": None, "_stream": None, "_spans": []}
         state.pop("index", None)
         return state
 
@@ -58,21 +63,38 @@ class CsvFile(File):
     def index(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    @property
-    def marks(self) -> tuple[str, str, str] | None:
-        n = self.notation
-        return (self.dialect.delimiter, n.decimal, n.thousands) if n.settled else None
+    @cached_property
+    def layout(self) -> Layout:
+        dialect = self.dialect
+        encoding = None if dialect.bom or dialect.encoding.startswith("utf") else dialect.encoding
+        guessed = bool(encoding and dialect.candidates)
+        return Layout(dialect.delimiter, encoding, guessed, self.header_line)
+
+    def holds_text(self, name: str) -> bool:
+        return True
+
+    def check_names(self) -> None:
+        for cell in self.header.split(self.dialect.delimiter.encode()):
+            check_guess(cell, self.dialect, f"{self.location.name}, in the header")
+
+    def preview(self, names: Sequence[str]) -> Iterator[Block]:
+        if self.rereadable:
+            return super().preview(names)
+        rest = self._stream or self.blocks()
+        first = list(islice(rest, 1))
+        self._stream = chain(first, rest)
+        return iter(first)
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) / self.size if self.size else float(span.last)
 
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
-        if self.pending is not None:
-            yield from ([block] for block in self.blocks())
+        if not self.rereadable:
+            yield from ([block] for block in self._stream or self.blocks())
         elif self.size is None:
             yield _Sequential(self)
         elif self.size - self.body <= block_bytes():
-            span = Span(self.number, self.body, self.size - self.body, self.body_line, True)
+            span = Span(self.number, self.body, self.size - self.body, self.body_line, True, True)
             yield [Block(self, span)]
         elif self._spans:
             yield from ([Block(self, span)] for span in self._spans)
@@ -90,10 +112,18 @@ class CsvFile(File):
         tail = max(size >> 6, 1, footer_rows * max(4096, 32 * len(self.names)))
         chunks = self._text(self.body)
         name = self.location.name
+        content = re.compile(b"[^%s]" % re.escape(blanks(self.dialect, len(self.names))))
+        # A block waits until it is known whether anything but empty rows follows it.
+        waiting: list[Block] = []
         for data, line, last in cut(chunks, self.dialect, size, tail, name, self.body_line):
+            if content.search(data):
+                yield from waiting
+                waiting = []
             span = Span(self.number, start, len(data), line, last)
-            yield Block(self, span, bytes(data) if self.size is None else None)
+            waiting.append(Block(self, span, bytes(data) if self.size is None else None))
             start += len(data)
+        for block in waiting:
+            yield Block(self, block.span._replace(closes=True), block.payload)
 
     def _text(self, skip: int) -> Iterator[bytes]:
         with reading_text(self.location, self.dialect.encoding):
@@ -130,15 +160,16 @@ class CsvFile(File):
         except QuoteError as error:
             raise unclosed_quote(f"{name}, line {span.line + error.lines}") from None
         cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy)
+        if span.closes:
+            cells.padding = grid.empty_rows_at_end()
         if footer and not cells.rows and not whole:
             raise FeatscaleError(
                 f"{name}: its last rows are too long for --skip-footer", "Remove them beforehand."
             )
-        if span.last and self.footer is None:
-            refuse_totals(cells, whole)
-        # The top of the file, by which the marks were judged, may have held only whole numbers.
-        if self.dialect.delimiter == ";" and not self.notation.settled and b"." in data:
-            refuse_doubtful_point(data.decode("latin-1"), name)
+        if span.closes and self.footer is None:
+            above = takewhile(lambda other: other.span.start < span.start, self.blocks())
+            earlier = (self.read(other, None) for other in above)
+            refuse_totals(cells, earlier if self.rereadable and not whole else None, whole)
         return cells
 
 

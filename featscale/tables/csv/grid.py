@@ -31,6 +31,13 @@ class QuoteError(Exception):
         self.lines = lines
 
 
+class OverrunError(Exception):
+    """A cell that goes on after its closing quote."""
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
 @dataclass(frozen=True)
 class Grid:
     data: bytes
@@ -126,7 +133,13 @@ class Grid:
     def lines_above(self, row: int) -> int:
         return count_lines(self.data, int(self.edges[row, 0]) + 1)
 
-    def column(self, position: int) -> Any:
+    def empty_rows_at_end(self) -> int:
+        if not len(self.stops):
+            return 0
+        filled = self.data[: self.stops[-1]].rstrip(blanks(self.dialect, self.edges.shape[1] - 1))
+        return int(np.count_nonzero(self.edges[:, 0] + 1 >= len(filled)))
+
+    def column(self, position: int, strict: bool = False) -> Any:
         """A column as an Arrow array of bytes, without its quoting."""
         splicer = Splicer()
         starts, ends = self.edges[:, position] + 1, self.edges[:, position + 1]
@@ -147,9 +160,24 @@ class Grid:
         wrapped = pc.match_substring_regex(cells, f'^{lead}"')
         inner = pc.replace_substring_regex(cells, f'(?s)^{lead}"((?:[^"]|"")*)".*$', r"\1")
         after = pc.replace_substring_regex(cells, f'(?s)^{lead}"(?:[^"]|"")*"(.*)$', r"\1")
+        if (
+            strict
+            and (
+                row := pc.index(
+                    pc.and_(wrapped, pc.match_substring_regex(after, r"\S")), True
+                ).as_py()
+            )
+            >= 0
+        ):
+            raise OverrunError(row)
         nothing = pa.scalar(b"", pa.large_binary())
         plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
         return pc.if_else(wrapped, plain, cells)
+
+
+def blanks(dialect: Dialect, width: int) -> bytes:
+    """What an empty row is made of. In a file of one column, `""` is a missing value instead."""
+    return b" \t\r\n\x1a" + dialect.delimiter.encode() + b'"' * (width > 1)
 
 
 def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None]:

@@ -9,7 +9,7 @@ from typing import Self
 from featscale.tables.csv.cutter import MOST_ROW_BYTES, row_too_long
 from featscale.tables.csv.dialect import BOM
 
-EVIDENCE_BYTES = 1 << 17
+_USUAL_BYTES = 1 << 17
 _MOST_LINES = 1000
 
 
@@ -27,7 +27,7 @@ class Head:
         data, whole = b"", False
         for chunk in chunks:
             data += chunk
-            if len(data) > 2 * EVIDENCE_BYTES:
+            if len(data) > 2 * _USUAL_BYTES:
                 ends = len(list(islice(re.finditer(rb"[\r\n]+", data), skip + 4)))
                 if ends == skip + 4 or len(data) > MOST_ROW_BYTES:
                     break
@@ -36,7 +36,7 @@ class Head:
 
         text, most = data.removeprefix(BOM), skip + _MOST_LINES
         # Splitting a little is usually enough, and a dataset has many files to open.
-        lines = text[:EVIDENCE_BYTES].splitlines(keepends=True)
+        lines = text[:_USUAL_BYTES].splitlines(keepends=True)
         if len(lines) <= most:
             lines = text.splitlines(keepends=True)
         lines = lines[:most] if whole or len(lines) > most else lines[:-1]
@@ -51,10 +51,3 @@ class Head:
     def offset(self, line: int) -> int:
         """Where a line starts, counting lines from 0."""
         return len(BOM) * self.has_bom + sum(map(len, self.lines[:line]))
-
-    def evidence(self, line: int) -> bytes:
-        """The text from a line on, as far as it is worth searching."""
-        start = self.offset(line)
-        text = self.data[start : start + EVIDENCE_BYTES]
-        # The letter keeps a number that was cut in two from passing for a whole one.
-        return text + b"x" if len(text) == EVIDENCE_BYTES else text

@@ -70,6 +70,25 @@ class Top:
             )
         return first
 
+    def check_titles(self, header: Row) -> None:
+        """Refuse to pass over rows above the header that look like a table of their own."""
+        above = [r for r in self.rows if r.start < header.start and not r.is_comment]
+        wide = [row for row in above if row.filled > 1]
+        numbers = [found for row in wide if (found := "".join(filter(is_number, row.cells)))]
+        set_apart = bool(above) and not above[-1].filled
+        names = set(map(fold, header.cells))
+        if (
+            len(numbers) > 1
+            or (numbers and not set_apart and (len(wide) > 1 or re.search("[.,]", numbers[0])))
+            or any(names.issuperset(map(fold, row.cells)) for row in wide[:-1])
+        ):
+            line = header.start + 1
+            raise FeatscaleError(
+                f"{self.name}, line {line}: this looks like the header, but the rows from line "
+                f"{wide[0].start + 1} on look like data, not like a title",
+                f"Pass --header {line} to drop them. If two tables were joined, split them.",
+            )
+
     def _below_notes(self, full: Sequence[Row], width: int) -> Row:
         """The first of these rows, past any notes that are as wide as the table.
 
@@ -117,10 +136,10 @@ class Top:
             return False
         run = [int(number) for number in numbers.values()]
         steps = {b - a for a, b in pairwise(run)}
-        if run[0] == 0 and steps == {1}:
-            # Beside text, a 0 and a 1 are more likely two flags.
-            return len(run) > 2 or row.filled == 2
         below = [cells[i].strip() for cells in self._below(row, width) for i in numbers]
+        if run[0] == 0 and steps == {1}:
+            # Beside text or above whole numbers, a 0 and a 1 are as likely to be data.
+            return len(run) > 2 or (row.filled == 2 and any(re.search("[.,]", c) for c in below))
         # Years above years are data, such as a start and an end.
         if below and all(_is_year(cell) or cell in self.missing for cell in below):
             return False

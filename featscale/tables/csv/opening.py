@@ -1,11 +1,12 @@
 """From the first bytes of a file to a `CsvFile`: encoding, separator, header, notation."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 
 from featscale.errors import FeatscaleError, plural
+from featscale.model.model import Layout, Origin
+from featscale.names import fold
 from featscale.options import Reading
 from featscale.tables.blocks import check_width, unique_names
 from featscale.tables.compression import unpack
@@ -15,10 +16,9 @@ from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.file import CsvFile, reading_text, unclosed_quote
 from featscale.tables.csv.head import Head
 from featscale.tables.csv.header import Top
-from featscale.tables.csv.marks import find_notation
 from featscale.tables.csv.sniff import Row, find_delimiter, is_padded, split, table_width
 from featscale.tables.location import Location
-from featscale.tables.numbers import Notation
+from featscale.values.numbers import Notation
 
 
 def open_csv(
@@ -26,43 +26,42 @@ def open_csv(
     chunks: Iterator[bytes],
     size: int | None,
     reading: Reading,
+    trained: Origin | None,
     expected: Collection[str],
-    usual: Mapping[str, Notation],
     scan: bool,
 ) -> CsvFile:
     """Work out a file's layout. The result's `pending` holds the whole text.
 
+    `trained` describes a sidecar's training file, and `expected` are the names that it needs.
     With `scan`, the file is opened again to judge its encoding on all of it.
     """
     name, notes = location.name, []
     first = next(chunks, b"")
+    usual = trained.layout if trained else Layout()
+    candidates: tuple[str, ...] = ()
     encoding = encodings.stated(first, reading.encoding)
     if encoding is None:
-        encoding = _guess_encoding(location, first, scan)
+        encoding, candidates = _guess_encoding(location, first, scan, usual)
         if encoding != "utf-8":
             notes.append(f"read {name} as {encoding}; --encoding overrides that")
     # Of the separators that are found unaided, only the pipe can be half of a character.
     riskiest = reading.delimiter or ("|" if b"|" in first[:4096] else ",")
-    dialect = Dialect(encoding=encoding, recoded=encodings.hides_separators(encoding, riskiest))
+    recoded = encodings.hides_separators(encoding, riskiest)
+    dialect = Dialect(encoding=encoding, candidates=candidates, recoded=recoded)
     chunks = chain([first], chunks)
     if dialect.recoded:
         chunks = encodings.to_utf8(chunks, encoding)
     with reading_text(location, encoding):
         head = Head.read(chunks, name, reading.header or 0)
 
-    dialect, rows = _first_rows(head, dialect, reading, name)
-    top, headers = _top_row(rows, reading, expected, name)
+    dialect, rows = _first_rows(head, dialect, reading, trained, expected, name)
+    top, headers = _top_row(rows, reading, expected, usual, name)
     _check_complete(top, head, name)
     if titles := sum(1 for row in rows if row.start < top.start and row.filled):
         notes.append(f"skipped {plural(titles, 'title line')} at the top of {name}")
     body = top.start if reading.no_header else top.stop
     names, repeated = unique_names(headers)
 
-    evidence = head.evidence(body).decode(dialect.block_encoding, "replace")
-    notation, remarks = find_notation(
-        evidence, dialect.delimiter, reading, usual.get(dialect.delimiter), name
-    )
-    data = [row.cells for row in rows if row.start >= body and len(row.cells) == len(names)]
     line_end = head.lines[top.stop - 1].removeprefix(head.lines[top.stop - 1].rstrip(b"\r\n"))
     # A stream of unknown length is taken to be long.
     length = size or len(head.data) * (1 if head.whole else 1000)
@@ -71,35 +70,54 @@ def open_csv(
         names=names,
         repeated=repeated,
         weight=length // 8,
-        notation=notation,
-        notes=(*notes, *remarks),
+        notes=tuple(notes),
         dialect=replace(dialect, line_end=line_end or b"\n", bom=head.has_bom),
         header=b"".join(head.lines[top.start : body]).rstrip(b"\r\n"),
         body=head.offset(body),
         body_line=body + 1,
         footer=reading.skip_footer,
-        wordy=_wordy(names, data, notation),
+        header_line=reading.header,
         size=None if dialect.recoded else size,
         pending=chain([head.data], chunks),
     )
 
 
-def _guess_encoding(location: Location, first: bytes, scan: bool) -> str:
+def _guess_encoding(
+    location: Location, first: bytes, scan: bool, usual: Layout
+) -> tuple[str, tuple[str, ...]]:
+    """The encoding, and the candidates that it was picked from."""
     if scan:
         with location.open() as stream:
-            encoding = encodings.guess(unpack(stream)[1])
+            likely = encodings.guess(unpack(stream)[1])
     else:
-        encoding = encodings.guess([first])
-    if encoding is None:
+        likely = encodings.guess([first])
+    if not likely:
         raise FeatscaleError(
             f"{location.name} is neither text nor Parquet",
             "Save it as CSV or Parquet. If it is text, name its encoding with --encoding.",
         )
-    return encoding
+    if usual.encoding and not usual.guessed and not likely[0].startswith("utf"):
+        return usual.encoding, ()
+    return usual.encoding if usual.encoding in likely else likely[0], tuple(likely)
+
+
+def _fits_training(lines: list[str], trained: Origin, expected: Collection[str]) -> bool:
+    """Whether the training file's separator uncovers the training file's columns here."""
+    mark = trained.layout.delimiter
+    rows = split(lines[:20], mark, is_padded(lines, mark)) if mark else []
+    if trained.no_header:
+        return table_width(rows) == len(trained.columns) > 1
+    known = set(map(fold, expected))
+    return bool(known) and any(known <= set(map(fold, row.cells)) for row in rows)
 
 
 def _first_rows(
-    head: Head, dialect: Dialect, reading: Reading, name: str
+    head: Head,
+    dialect: Dialect,
+    reading: Reading,
+    trained: Origin | None,
+    expected: Collection[str],
+    name: str,
 ) -> tuple[Dialect, list[Row]]:
     """The dialect with its separator, and some rows from the top or from `--header`."""
     lines = [line.decode(dialect.block_encoding, "replace") for line in head.lines]
@@ -108,7 +126,10 @@ def _first_rows(
         raise FeatscaleError(f"{name} is empty")
     if reading.header and not "".join(lines[skip : skip + 1]).strip():
         raise FeatscaleError(f"{name} has nothing on line {reading.header}, which --header names")
-    delimiter = reading.delimiter or find_delimiter(lines, reading)
+    delimiter = reading.delimiter
+    if not delimiter and trained and _fits_training(lines[skip:], trained, expected):
+        delimiter = trained.layout.delimiter
+    delimiter = delimiter or find_delimiter(lines, reading)
     padded = is_padded(lines, delimiter)
     rows = split(lines, delimiter, padded, skip)
     check_width(table_width(rows), name)
@@ -119,7 +140,7 @@ def _first_rows(
 
 
 def _top_row(
-    rows: list[Row], reading: Reading, expected: Collection[str], name: str
+    rows: list[Row], reading: Reading, expected: Collection[str], usual: Layout, name: str
 ) -> tuple[Row, list[str]]:
     """The table's first row, which is its header if it has one, and the names of its columns."""
     top = Top(rows, Notation(na=tuple(reading.na)).missing, name)
@@ -127,6 +148,8 @@ def _top_row(
         row = top.first_data()
         return row, [f"c{i + 1}" for i in range(len(row.cells) or 1)]
     row = rows[0] if reading.header else top.header(expected)
+    if row.start + 1 != usual.header:
+        top.check_titles(row)
     return row, row.cells
 
 
@@ -136,15 +159,3 @@ def _check_complete(top: Row, head: Head, name: str) -> None:
         raise unclosed_quote(f"{name}, line {top.start + 1}")
     if head.offset(top.stop) - head.offset(top.start) > MOST_ROW_BYTES:
         raise row_too_long(name, top.start + 1)
-
-
-def _wordy(names: tuple[str, ...], rows: list[list[str]], notation: Notation) -> frozenset[str]:
-    """The columns that have more than plain numbers in these rows."""
-    plain = re.compile(replace(notation, thousands="").pattern).match
-    missing = notation.missing
-    return frozenset(
-        name
-        for row in rows[: max(2, 500 // len(names))]
-        for name, cell in zip(names, row, strict=True)
-        if not plain(cell.strip()) and cell.strip() not in missing
-    )

@@ -40,6 +40,7 @@ class ParquetEncoder(Encoder):
                 self._lay_out(_with_index(parquet.schema_arrow, file), writing.dtype)
                 self._imitate(parquet, file)
         else:
+            file.check_names()
             fields = [(name, types.get(name, pa.float64())) for name in self.names]
             self._lay_out(pa.schema(fields), writing.dtype)
             words = [name for name in self.untouched if types[name] == pa.string()]
@@ -115,7 +116,7 @@ class ParquetEncoder(Encoder):
             columns = {name: cells.column(name) for name in self.untouched}
         else:
             columns = {
-                n: convert(cells.text(n), self.types[n], self.notation) for n in self.untouched
+                n: convert(cells.exact(n), self.types[n], self.notation) for n in self.untouched
             }
         if kept is not None:
             rows = np.flatnonzero(kept)

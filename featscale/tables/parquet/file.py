@@ -5,7 +5,8 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from itertools import accumulate
 from typing import Any, Self
 
@@ -15,13 +16,13 @@ import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrays import from_numbers
-from featscale.tables.arrow_cells import ArrowCells, is_numeric, is_text
+from featscale.tables.arrow_cells import ArrowCells, decoded, is_numeric, is_text
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes, block_rows
 from featscale.tables.location import Location
-from featscale.tables.numbers import Notation
 from featscale.tables.parquet.int96 import Int96
 
 _FEW_ROWS = 16384
+_PREVIEW_ROWS = 2048
 
 
 @contextmanager
@@ -30,14 +31,20 @@ def open_parquet(location: Location, int96: str = "ns") -> Iterator[Any]:
         stream = location.open() if location.store else pa.OSFile(os.fsencode(location.path))
         # Without a buffer, pyarrow reads each column's whole chunk at once.
         buffer = 1 << 20 if location.store else 1 << 13
+        options = {
+            "pre_buffer": False,
+            "buffer_size": buffer,
+            "coerce_int96_timestamp_unit": int96,
+            "page_checksum_verification": True,
+        }
         with stream:
-            yield pq.ParquetFile(
-                stream,
-                pre_buffer=False,
-                buffer_size=buffer,
-                coerce_int96_timestamp_unit=int96,
-                page_checksum_verification=True,
-            )
+            parquet = pq.ParquetFile(stream, **options)
+            record = (parquet.metadata.metadata or {}).get(b"pandas", b"")
+            if b'"period[' in record or b'"interval[' in record:
+                # Until pandas has registered these types, a period passes for an integer.
+                pa.array(import_module("pandas").PeriodIndex([], freq="D").array)
+                parquet = pq.ParquetFile(stream, **options)
+            yield parquet
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class _Stretch:
 @dataclass(eq=False, kw_only=True)
 class ParquetFile(File):
     stretches: tuple[_Stretch, ...]
+    texts: frozenset[str]
     int96: Int96
     # A pandas RangeIndex, which only the metadata holds: its name, start and step.
     implied: tuple[str | None, int, int] | None
@@ -62,7 +70,7 @@ class ParquetFile(File):
     format = "parquet"
 
     @classmethod
-    def of(cls, location: Location, na: Sequence[str]) -> Self:
+    def of(cls, location: Location) -> Self:
         with open_parquet(location) as parquet:
             schema, metadata = parquet.schema_arrow, parquet.metadata
             names = tuple(schema.names)
@@ -84,7 +92,9 @@ class ParquetFile(File):
                 location=location,
                 names=names,
                 weight=metadata.num_rows * len(names),
-                notation=Notation(na=tuple(na)),
+                texts=frozenset(
+                    n for n, kind in zip(names, kinds, strict=True) if is_text(decoded(kind))
+                ),
                 passed_over=passed_over,
                 stretches=tuple(_stretches(metadata)),
                 int96=int96,
@@ -99,6 +109,13 @@ class ParquetFile(File):
                 taken = name is None or name in self.names
                 self.index_column = "__index_level_0__" if taken else name
                 self.names = (*self.names, str(self.index_column))
+
+    def holds_text(self, name: str) -> bool:
+        return name in self.texts
+
+    def preview(self, names: Sequence[str]) -> Iterator[Block]:
+        for stretch in self.stretches:
+            yield from _Batches(self, replace(stretch, batch_rows=_PREVIEW_ROWS), names)
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) * len(self.names) / max(self.weight, 1)
