@@ -11,7 +11,9 @@ PAGE = Path(__file__).with_name("commands.md")
 
 def help_text(*command):
     with redirect_stdout(io.StringIO()) as text:
-        build()([*command, "--help"], "featscale", standalone_mode=False, terminal_width=100)
+        build(args := [*command, "--help"])(
+            args, "featscale", standalone_mode=False, terminal_width=100
+        )
     return f"```text\n{text.getvalue()}```\n"
 
 

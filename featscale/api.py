@@ -1,25 +1,19 @@
 """The Python API, on the same code as the command line."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
-from featscale.engine import sidecars
-from featscale.engine.binding import Binding, bind, bind_inverse
-from featscale.engine.fit import fit as fit_source
-from featscale.engine.memory import frame_source, scale_frame, scale_row
-from featscale.engine.plan import parse_choices
-from featscale.engine.run import Run
 from featscale.errors import UsageError, quote
-from featscale.model.model import Model
-from featscale.names import Names
-from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Unseen
+from featscale.fitting.learn import Fitted
+from featscale.jobs import sidecar_file
+from featscale.jobs.apply import in_memory
+from featscale.jobs.fit import fit as fit_model
+from featscale.jobs.session import Session
+from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Undoing, Unseen
 from featscale.steps.table import NONE
 from featscale.tables.location import Location
-from featscale.tables.source import Demands
-from featscale.tables.staging import StagedFile, commit
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,17 +38,15 @@ def _texts(value: object) -> tuple[str, ...]:
 class Scaler:
     """A fitted scaler, from `fit` or `load`. It never changes."""
 
-    def __init__(
-        self, model: Model, notes: Sequence[str] = (), held_out: bool | None = None
-    ) -> None:
-        self._model = model
-        self._held_out = held_out
-        self._bind = lru_cache(16)(partial(_bind, model))
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = replace(fitted, cache=None)
+        self._model = fitted.model
+        self._apply = in_memory(fitted.model)
         # What `featscale fit` would have printed.
-        self.notes = tuple(notes)
+        self.notes = (*fitted.guesses, *fitted.summary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scaler, (self._model, self.notes, self._held_out)
+        return Scaler, (self._fitted,)
 
     def __repr__(self) -> str:
         chains = (f"{chain.method} on {len(chain.columns)}" for chain in self._model.chains)
@@ -67,11 +59,7 @@ class Scaler:
 
     def save(self, path: Path) -> None:
         """Write the sidecar, under the same guards as `featscale fit`."""
-        location = Location.of(path, "stdout")
-        sidecars.check_refit(sidecars.earlier(location), self._model, location, self._held_out)
-        with StagedFile(location) as staged:
-            staged.write(sidecars.encode(self._model, location))
-            commit(staged)
+        sidecar_file.save(self._fitted, Location.of(path, "stdout"))
 
     @overload
     def transform(
@@ -85,7 +73,7 @@ class Scaler:
         self, data: Any, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
     ) -> Any:
         """Scale a DataFrame into a new one with the same index, or one row into a new dict."""
-        return self._run(data, Policy(out_of_range, unseen), None)
+        return self._apply(data, Policy(out_of_range, unseen))
 
     @overload
     def inverse(
@@ -104,29 +92,7 @@ class Scaler:
         self, data: Any, *, columns: Texts = (), map: Pairs = (), unseen: Unseen = "error"
     ) -> Any:
         """Undo `transform`. `map` pairs columns of `data` with fitted ones."""
-        return self._run(data, Policy(unseen=unseen), (_texts(columns), _texts(map)))
-
-    def _run(self, data: Any, policy: Policy, inverse: "_Inverse") -> Any:
-        if isinstance(data, Mapping):
-            return scale_row(self._bind(tuple(map(str, data)), "the row", policy, inverse), data)
-        source = frame_source(data, Reading())
-        names = source.names
-        with Run(Running()) as run:
-            return scale_frame(run, source, self._bind(names.names, names.owner, policy, inverse))
-
-
-_Inverse: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]] | None
-
-
-def _bind(
-    model: Model, columns: tuple[str, ...], owner: str, policy: Policy, inverse: _Inverse
-) -> Binding:
-    names = Names(columns, owner)
-    return (
-        bind(model, names, policy)
-        if inverse is None
-        else bind_inverse(model, names, policy, *inverse)
-    )
+        return self._apply(data, Undoing(_texts(columns), _texts(map), unseen))
 
 
 def fit(
@@ -163,20 +129,10 @@ def fit(
         by=_texts(by),
         force=force,
     )
-    parse_choices(recipe)
-    reading = Reading(na=_texts(na), **csv)
-    is_path = isinstance(data, str | os.PathLike)
-    if scheduler and not is_path:
-        raise UsageError("workers on a cluster cannot read a DataFrame", "Give a path.")
-    with Run(Running(jobs, scheduler)) as run:
-        if isinstance(data, str | os.PathLike):
-            source = run.open(Location.of(data), reading, Demands(text=recipe.reads_keys))
-        else:
-            source = frame_source(data, reading)
-        fitted = fit_source(run, source, recipe)
-    return Scaler(fitted.model, source.notes + fitted.summary.lines(fitted.model), fitted.held_out)
+    with Session(Running(jobs, scheduler)) as session:
+        return Scaler(fit_model(session, data, recipe, Reading(na=_texts(na), **csv)))
 
 
 def load(path: Path) -> Scaler:
     """Read a sidecar."""
-    return Scaler(sidecars.load(Location.of(path)))
+    return Scaler(Fitted(sidecar_file.load(Location.of(path))))

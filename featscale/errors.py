@@ -24,7 +24,7 @@ class NothingToScaleError(FeatscaleError):
 
 
 class CellError(Exception):
-    """A value that cannot be used, by its index in a columns × rows array.
+    """A value that cannot be used, by the numbers of its column and its row.
 
     The arithmetic raises it; whoever knows the file turns it into a `FeatscaleError`.
     """
@@ -39,6 +39,12 @@ class CellError(Exception):
     def at(self, place: str, column: str, value: str) -> FeatscaleError:
         where = f"{place}, column {quote(column)}"
         return FeatscaleError(f"{where}: {quote(value)} {self.problem}", self.hint)
+
+
+def over_limit(size: int, limit: int, what: str) -> FeatscaleError:
+    return FeatscaleError(
+        f"--by needs {size:,} {what}, and the limit is {limit:,}", "Use fewer groups or columns."
+    )
 
 
 def visible(text: str) -> str:

@@ -1,18 +1,19 @@
-"""Every option that more than one command takes, declared once.
+"""Every option of a job, declared and checked once.
 
 The command line is generated from these fields, and each layer is handed only the group it uses.
 """
 
 import codecs
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from collections.abc import Hashable, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, Literal, cast, get_args, get_origin
 
 from featscale.errors import UsageError, quote
 
 OutOfRange = Literal["keep", "clip", "drop", "error"]
 Unseen = Literal["error", "global"]
-_OTHER_FORMATS = (".xls", ".xlsx", ".ods", ".jsonl", ".feather", ".arrow", ".orc", ".npy", ".zip")
 
 
 def option(default: Any, flags: str, metavar: str | None, help: str, **limits: int) -> Any:
@@ -22,8 +23,40 @@ def option(default: Any, flags: str, metavar: str | None, help: str, **limits: i
     )
 
 
+@cache
+def _rules(group: Any) -> list[tuple[str, tuple[Any, ...], Any]]:
+    """The fields that have choices or limits."""
+    rules = []
+    for each in fields(group):
+        kinds = (each.type, *get_args(each.type))
+        choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), ())
+        if choices or "min" in each.metadata:
+            rules.append((each.name, choices, each))
+    return rules
+
+
+class Options:
+    """A group of options. The choices and limits that its fields declare hold in Python too."""
+
+    def __post_init__(self) -> None:
+        for name, choices, declared in _rules(cast(Hashable, type(self))):
+            value = getattr(self, name)
+            if value == declared.default or value in choices:
+                continue
+            if choices:
+                raise UsageError(f"{name} must be one of {', '.join(choices)}")
+            low, high = declared.metadata["min"], declared.metadata.get("max", float("inf"))
+            whole = declared.type is not float
+            if (
+                not isinstance(value, Integral if whole else Real)
+                or not low <= float(value) <= high
+            ):
+                limits = f"at least {low}" if high == float("inf") else f"from {low} to {high}"
+                raise UsageError(f"{name} must be {limits}{', and a whole number' * whole}")
+
+
 @dataclass(frozen=True)
-class Selection:
+class Columns(Options):
     """Which columns to scale."""
 
     columns: Sequence[str] = option(
@@ -36,7 +69,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Recipe(Selection):
+class Recipe(Columns):
     """What to fit."""
 
     method: str = option(
@@ -61,7 +94,7 @@ class Recipe(Selection):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(Options):
     """How to read a CSV file. Whatever is left unset is detected."""
 
     delimiter: str | None = option(None, "--delimiter", "CHAR", "The separator; also tab or space.")
@@ -74,6 +107,7 @@ class Reading:
     na: Sequence[str] = option((), "--na", "TOKEN", "One more spelling of a missing value.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         spelt = {"tab": "\t", "\\t": "\t", "space": " "}
         for name in ("delimiter", "thousands"):
             mark = spelt.get(getattr(self, name), getattr(self, name))
@@ -96,7 +130,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Policy:
+class Policy(Options):
     """What to do with values and groups that training never saw."""
 
     out_of_range: OutOfRange = option(
@@ -106,18 +140,27 @@ class Policy:
         "error", "--unseen", None, "For a group that training lacked; global is the ungrouped fit."
     )
 
-    def __post_init__(self) -> None:
-        for name, choices in (("out_of_range", OutOfRange), ("unseen", Unseen)):
-            if getattr(self, name) not in get_args(choices):
-                raise UsageError(f"{name} must be one of {', '.join(get_args(choices))}")
+
+@dataclass(frozen=True)
+class Undoing(Options):
+    """Which columns to map back."""
+
+    columns: Sequence[str] = option((), "-c --columns", "COLS", "Only these fitted columns.")
+    map: Sequence[str] = option(
+        (),
+        "--map",
+        "FILE_COLUMN=FITTED_COLUMN",
+        "Treat a column, such as predictions, as a fitted one.",
+    )
+    unseen: Unseen = option("error", "--unseen", None, "As in transform.")
 
 
 @dataclass(frozen=True)
-class Writing:
+class Writing(Options):
     """Where the scaled data goes, and in what form."""
 
     output: str = option("-", "-o --output", "OUT", "Where the data goes; - is stdout.")
-    format: Literal["csv", "parquet"] | None = option(
+    format: str | None = option(
         None, "--format", None, "The output's format, where its name does not tell."
     )
     dtype: Literal["float64", "float32"] = option(
@@ -128,18 +171,58 @@ class Writing:
         None, "--suffix", "S", "Add the scaled columns as NAME + S and keep the originals."
     )
 
-    def __post_init__(self) -> None:
-        if self.output.lower().endswith(".json"):
-            raise UsageError(
-                f"-o is where the data goes, and {quote(self.output)} looks like a sidecar",
-                "Name the sidecar with -p.",
-            )
-        if self.output.lower().endswith(_OTHER_FORMATS):
-            raise UsageError(f"{quote(self.output)} names a format other than CSV and Parquet")
+
+@dataclass(frozen=True)
+class Thresholds(Options):
+    """What `check` lets pass."""
+
+    max_drift: float = option(
+        0.1,
+        "--max-drift",
+        "D",
+        "The largest Kolmogorov-Smirnov distance that passes.",
+        min=0,
+        max=1,
+    )
+    max_missing_increase: float = option(
+        0.05,
+        "--max-missing-increase",
+        "SHARE",
+        "The largest rise in the missing share that passes.",
+        min=0,
+        max=1,
+    )
 
 
 @dataclass(frozen=True)
-class Running:
+class Comparing(Options):
+    """The problem that `compare` poses."""
+
+    target: str = option(MISSING, "-t --target", "COLUMN", "The column to predict.")
+    task: Literal["classify", "regress"] | None = option(
+        None, "--task", None, "Default: decided from the target's values."
+    )
+    columns: Sequence[str] = option((), "-c --columns", "COLS", "Use exactly these features.")
+    exclude: Sequence[str] = option((), "-x --exclude", "COLS", "Leave these out.")
+    max_rows: int = option(2000, "--max-rows", "N", "Sample a larger input down to this.", min=10)
+
+
+@dataclass(frozen=True)
+class Exporting(Options):
+    """What `export` writes."""
+
+    to: Literal["sql"] = option(MISSING, "--to", None, "What to write.")
+    dialect: Literal["duckdb", "postgres"] = option("duckdb", "--dialect", None, "The database.")
+    table: str = option("data", "--table", "T", "The table to read: TABLE or SCHEMA.TABLE.")
+    exclude: Sequence[str] = option(
+        (), "-x --exclude", "COLS", "Columns that the table lacks, like the target."
+    )
+    unseen: Unseen = option("error", "--unseen", None, "As in transform.")
+    output: str = option("-", "-o --output", "OUT", "Where it goes; - is stdout.")
+
+
+@dataclass(frozen=True)
+class Running(Options):
     """Where the work is done."""
 
     jobs: int | None = option(None, "-j --jobs", "N", "Workers. Default: one per core.", min=1)
@@ -147,7 +230,3 @@ class Running:
         None, "--scheduler", "ADDRESS", "Run on this Dask cluster (extra dask)."
     )
     quiet: bool = option(False, "-q --quiet", None, "No notes and no progress bar.")
-
-    def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1:
-            raise UsageError("jobs must be at least 1", "Leave it out to use every core.")

@@ -1,12 +1,12 @@
 """`compare`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from featscale.cli.console import start
 from featscale.cli.declare import Json
-from featscale.extras import require
-from featscale.options import Reading, Recipe, Running
+from featscale.options import Comparing, Reading, Running
 
 
 def compare(
@@ -15,51 +15,22 @@ def compare(
         typer.Argument(metavar="TRAIN", help="A file, directory or quoted glob, or - for stdin."),
     ],
     *,
-    target: Annotated[
-        str, typer.Option("-t", "--target", metavar="COLUMN", help="The column to predict.")
-    ],
-    task: Annotated[
-        Literal["classify", "regress"] | None,
-        typer.Option("--task", help="Default: decided from the target's values."),
-    ] = None,
-    columns: Annotated[
-        list[str] | None,
-        typer.Option("-c", "--columns", metavar="COLS", help="Use exactly these features."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option("-x", "--exclude", metavar="COLS", help="Leave these out.")
-    ] = None,
-    max_rows: Annotated[
-        int,
-        typer.Option("--max-rows", metavar="N", min=10, help="Sample a larger input down to this."),
-    ] = 2000,
-    json: Json = False,
+    comparing: Comparing,
+    as_json: Json = False,
     reading: Reading,
     running: Running,
 ) -> None:
     """Cross-validate the main methods against raw data (extra sklearn)."""
-    require("sklearn", "compare")
-
-    from featscale.cli.console import start
-    from featscale.report import compare_rows
-    from featscale.report.compare_command import fit_command
-    from featscale.report.compare_task import pose
+    from featscale.jobs.compare import compare
+    from featscale.report.compare.command import fit_command
     from featscale.report.terminal import print_json
-    from featscale.tables.location import Location
-    from featscale.tables.source import Demands
 
-    recipe = Recipe(columns=tuple(columns or ()), exclude=tuple(exclude or ()), target=target)
-    with start(running) as run:
-        source = run.open(Location.of(train), reading, Demands(text=True))
-        data = compare_rows.read(run, source, recipe, task, max_rows)
-        problem = pose(data, task)
+    with start(running) as session:
+        found = compare(session, train, comparing, reading)
+    from featscale.report.compare import table
 
-        # scikit-learn is slow to load, so it waits until the input has proved usable.
-        from featscale.report import compare, compare_view
-
-        result = compare.compare(problem, run.listener)
-    command = fit_command(source, result.overall.best, recipe, reading)
-    if json:
-        print_json(compare_view.document(data, problem, result, command))
+    command = fit_command(found.source, found.result.overall.best, found.recipe, reading)
+    if as_json:
+        print_json(table.document(found.data, found.problem, found.result, command))
     else:
-        compare_view.show(data, problem, result, command)
+        table.show(found.data, found.problem, found.result, command)

@@ -4,11 +4,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from featscale.engine.run import Listener, Run
 from featscale.errors import visible
+from featscale.listener import Listener
 from featscale.options import Running
+
+if TYPE_CHECKING:
+    from featscale.jobs.session import Session
 
 # Work that is over sooner than this gets no progress bar.
 _PATIENCE_SECONDS = 0.5
@@ -61,10 +64,12 @@ class Terminal(Listener):
 
 
 @contextmanager
-def start(running: Running, output: str | None = None) -> Iterator[Run]:
+def start(running: Running, output: str | None = None) -> Iterator["Session"]:
     """`output` is where the command writes rows, if it does."""
+    from featscale.jobs.session import Session
+
     with (
         closing(Terminal(running.quiet, output)) as terminal,
-        Run(running, terminal, own_process=True) as run,
+        Session(running, terminal, own_process=True) as session,
     ):
-        yield run
+        yield session

@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import Field, fields, is_dataclass
-from typing import Annotated, Any
+from dataclasses import MISSING, Field, fields, is_dataclass
+from typing import Annotated, Any, Literal
 
 import typer
 
 from featscale import __version__
 from featscale.errors import UsageError, as_utf8
+from featscale.tables.formats import FORMATS
+
+_FORMAT: Any = Literal[tuple(FORMATS)] | None
 
 
 def _show_version(asked: bool) -> None:
@@ -51,14 +54,16 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         groups[parameter.name] = parameter.annotation
         for field in fields(parameter.annotation):
             settings = dict(field.metadata)
+            kind = _FORMAT if field.name == "format" else field.type
+            default = inspect.Parameter.empty if field.default is MISSING else field.default
             repeats = settings.pop("once", False) or field.type == Sequence[str]
             option = typer.Option(*settings.pop("flags"), **settings)
             parameters.append(
                 inspect.Parameter(
                     field.name,
                     parameter.KEYWORD_ONLY,
-                    default=None if repeats else field.default,
-                    annotation=Annotated[list[str] | None if repeats else field.type, option],
+                    default=None if repeats else default,
+                    annotation=Annotated[list[str] | None if repeats else kind, option],
                 )
             )
 

@@ -1,6 +1,6 @@
 """The entry point, and the one place where errors become exit codes.
 
-Commands import the engine inside their bodies, so that `--help` loads no NumPy, pandas or pyarrow.
+Commands import their jobs inside their bodies, so that `--help` loads neither pandas nor pyarrow.
 """
 
 import io
@@ -16,10 +16,10 @@ import typer
 
 from featscale.cli import check, compare, export, fit, inspect, transform
 from featscale.cli.declare import Version, expand
-from featscale.cli.tuning import tune
+from featscale.cli.tuning import leave, tune
 from featscale.errors import FeatscaleError, UsageError
+from featscale.signals import STOP_SIGNALS
 from featscale.tables.location import without_credentials
-from featscale.tables.staging import STOP_SIGNALS
 
 _CLOSED_PIPE = 141
 # For this long after one signal, others are ignored, so that they do not cut the clean-up short.
@@ -50,8 +50,9 @@ def build(args: Sequence[str] = ()) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
+    wants_help = len(args) > 1 and not {"-h", "--help"}.isdisjoint(args)
     for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
-        epilog = fit.METHOD_HELP if name.startswith("fit") else None
+        epilog = fit.method_help() if name.startswith("fit") and wants_help else None
         app.command(name, epilog=epilog)(expand(COMMANDS[name]))
     return app
 
@@ -122,10 +123,4 @@ def main() -> None:
         code = run(sys.argv[1:])
     except SystemExit as stop:
         code = stop.code if isinstance(stop.code, int) else 1
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    if "multiprocessing.resource_tracker" in sys.modules and code != _CLOSED_PIPE:
-        sys.exit(code)  # Spawned workers' locks are released by a normal exit.
-    # Everything is closed by now, and tearing down pandas and pyarrow would take a tenth of a run.
-    os._exit(code)
+    leave(code)

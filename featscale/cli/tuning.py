@@ -4,6 +4,8 @@ import ctypes
 import gc
 import os
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
@@ -18,3 +20,11 @@ def tune() -> None:
         # makes a run take half as long again, so they all come from one heap that stays.
         for setting, value in ((_TRIM_THRESHOLD, 1 << 28), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             mallopt(setting, value)
+
+
+def leave(code: int) -> NoReturn:
+    """Everything is closed by now, and there is no need to tear down pandas and pyarrow."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)

@@ -6,31 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
+from featscale.arrays import Floats, Ints, Mask, slabs
 from featscale.errors import CellError, UsageError, listing
-from featscale.stats.need import Floats, Ints, Mask, first_cell, slabs
+from featscale.model.batch import Batch
 from featscale.steps.base import Step
 from featscale.steps.syntax import Call
 
-
-def refuse(bad: Mask, problem: str, hint: str = "") -> None:
-    """Raise for the first row of a columns × rows mask that has a bad cell."""
-    if bad.any():
-        raise CellError(*first_cell(bad), problem, hint)
+UNGROUPED = np.zeros(1, np.intp)
 
 
-def check_domain(call: Call, x: Floats, first: bool) -> None:
+def check_domain(call: Call, batch: Batch, first: bool) -> None:
     kind, when = call.kind, "" if first else ", after the earlier steps,"
-    refuse(
-        kind.outside(x),
+    batch.refuse(
+        kind.outside(batch.x),
         f"is{when} outside the domain of {call.name}, which needs {kind.domain}",
         "asinh and yeojohnson take any number. In transform, --out-of-range clip also helps.",
     )
-
-
-def _check_result(x: Floats, y: Floats, problem: str) -> None:
-    finite = np.isfinite(y)
-    if not finite.all():
-        refuse(~(finite | np.isnan(x)), problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +39,26 @@ class Chain:
         return any(step.by_row for step in self.steps)
 
     def take(self, columns: Ints) -> "Chain":
-        return replace(
-            self,
-            columns=tuple(self.columns[i] for i in columns),
-            steps=tuple(step.take(columns) for step in self.steps),
-        )
+        names = tuple(self.columns[i] for i in columns)
+        return Chain(names, self.calls, tuple(step.take(columns) for step in self.steps))
 
-    def apply(self, x: Floats, group: Ints | None = None) -> Floats:
-        """Scale columns × rows. `group` is each row's group, if the chain was fitted by group."""
-        return self._run(_forward, x, group)
+    def cut(self, steps: slice) -> "Chain":
+        return Chain(self.columns, self.calls[steps], self.steps[steps])
 
-    def invert(self, y: Floats, group: Ints | None = None) -> Floats:
+    def for_groups(self, groups: Ints) -> "Chain":
+        return replace(self, steps=tuple(step.for_rows(groups) for step in self.steps))
+
+    def where(self, chosen: Mask, other: "Chain") -> "Chain":
+        """With the parameters of `other` in the columns × groups `chosen`."""
+        pairs = zip(self.steps, other.steps, strict=True)
+        return replace(self, steps=tuple(mine.where(chosen, theirs) for mine, theirs in pairs))
+
+    def apply(self, batch: Batch) -> Floats:
+        return self._run(_forward, batch)
+
+    def invert(self, batch: Batch) -> Floats:
         self.check_invertible()
-        return self._run(_backward, y, group)
+        return self._run(_backward, batch)
 
     def check_invertible(self) -> None:
         if self.by_row:
@@ -69,44 +67,44 @@ class Chain:
                 f"It was applied to {listing(self.columns)}; name other columns with -c.",
             )
 
-    def _run(
-        self,
-        run: Callable[[list[tuple[Call, Step]], Floats], Floats],
-        x: Floats,
-        group: Ints | None,
-    ) -> Floats:
+    def _run(self, run: Callable[[list[tuple[Call, Step]], Batch], Floats], batch: Batch) -> Floats:
         if not self.steps:
-            return x
-        pieces = [slice(0, None)] if self.by_row else slabs(x)
-        result = np.empty(x.shape)
+            return batch.x
+        pieces = [slice(None)] if self.by_row else slabs(batch.x)
+        result = np.empty(batch.x.shape)
         errors = []
         with np.errstate(all="ignore"):
             for piece in pieces:
                 steps = self.steps if len(pieces) == 1 else [s.take(piece) for s in self.steps]
-                steps = steps if group is None else [s.for_rows(group) for s in steps]
+                steps = steps if batch.group is None else [s.for_rows(batch.group) for s in steps]
                 try:
-                    result[piece] = run(list(zip(self.calls, steps, strict=True)), x[piece])
+                    result[piece] = run(
+                        list(zip(self.calls, steps, strict=True)), batch.select(piece)
+                    )
                 except CellError as error:
-                    error.column += piece.start
                     errors.append(error)
         if errors:
             raise min(errors, key=lambda error: error.row)
         return result
 
 
-def _forward(steps: list[tuple[Call, Step]], x: Floats) -> Floats:
+def _checked(batch: Batch, y: Floats, problem: str) -> Batch:
+    finite = np.isfinite(y)
+    if not finite.all():
+        batch.refuse(~(finite | np.isnan(batch.x)), problem)
+    return batch.holding(y)
+
+
+def _forward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for position, (call, step) in enumerate(steps):
         if step.domain:
-            check_domain(call, x, first=position == 0)
-        y = step.apply(x)
-        _check_result(x, y, f"has no finite result under {call.name}")
-        x = y
-    return x
+            check_domain(call, batch, first=position == 0)
+        batch = _checked(batch, step.apply(batch.x), f"has no finite result under {call.name}")
+    return batch.x
 
 
-def _backward(steps: list[tuple[Call, Step]], y: Floats) -> Floats:
+def _backward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for call, step in reversed(steps):
-        x = step.invert(y)
-        _check_result(y, x, f"is beyond what {call.name} can map back to a finite number")
-        y = x
-    return y
+        problem = f"is beyond what {call.name} can map back to a finite number"
+        batch = _checked(batch, step.invert(batch.x), problem)
+    return batch.x

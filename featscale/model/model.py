@@ -1,11 +1,14 @@
 """Everything that `fit` learns. Pure data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from featscale.arrays import Floats, Ints
 from featscale.model.chain import Chain
 from featscale.model.profile import Profile
-from featscale.stats.need import Floats
 from featscale.values.keys import KeyIndex
 from featscale.values.marks import Marks
 
@@ -45,31 +48,37 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """The same chains again, with parameters for each key."""
+    """The groups that the chains have parameters for.
+
+    Group 0 is the ungrouped fit, on all the training rows, and the others follow `index`.
+    """
 
     by: tuple[str, ...]
     index: KeyIndex
-    chains: tuple[Chain, ...]
     # The training extremes, as the model's columns × groups.
     min: Floats
     max: Floats
-    # The same for the count, mean and σ, stacked. A version 1 sidecar has none.
-    moments: Floats | None
+    # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
+    moments: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     origin: Origin
     target: str | None
-    # Fitted on all the training rows together, also where there is a grouping.
     chains: tuple[Chain, ...]
     profile: Profile
-    grouping: Grouping | None = None
+    grouping: Grouping
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The scaled columns, chain by chain. The profile is in this order."""
         return tuple(name for chain in self.chains for name in chain.columns)
+
+    def positions(self, names: Iterable[str]) -> Ints:
+        """Where these are among `columns`."""
+        position = {name: i for i, name in enumerate(self.columns)}
+        return np.array([position[name] for name in names], np.intp)
 
     @property
     def features(self) -> list[str]:
@@ -82,4 +91,4 @@ class Model:
 
     @property
     def by(self) -> tuple[str, ...]:
-        return self.grouping.by if self.grouping else ()
+        return self.grouping.by

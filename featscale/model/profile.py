@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from featscale.arrays import Floats, Ints, Mask
 from featscale.stats.moments import Moments
-from featscale.stats.need import Floats, Ints, Mask
 from featscale.values.precision import were_single
 
 PERCENTILES = 101

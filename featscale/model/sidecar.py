@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from functools import cache
 from pathlib import Path
@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import orjson
 
+from featscale.arrays import Floats
 from featscale.errors import FeatscaleError, quote
 from featscale.model.chain import Chain
 from featscale.model.migrate import upgrade
 from featscale.model.model import Grouping, Layout, Model, Origin
 from featscale.model.profile import PERCENTILES, Profile
-from featscale.stats.need import Floats
+from featscale.stats.ragged import Ragged
 from featscale.steps.base import Step
-from featscale.steps.quantile import MOST_KNOTS
 from featscale.steps.syntax import Call, parse_chain
 from featscale.values.keys import KeyIndex
 from featscale.values.marks import Marks
@@ -27,6 +27,7 @@ from featscale.values.numbers import Notation
 
 VERSION = 2
 SCHEMA = Path(__file__).with_name("sidecar.schema.json")
+_CHAINS_DIFFER = "the groups' chains differ from the ungrouped ones"
 _MOMENTS = ("count", "mean", "std")
 
 
@@ -53,12 +54,12 @@ def dumps(model: Model, source_path: str | None) -> bytes:
         "target": model.target,
         "chains": [_dump_chain(chain, grouped=False) for chain in model.chains],
     }
-    if grouping:
+    if grouping.by:
         document["groups"] = {
             "by": _inline(grouping.by),
             "typed": _inline(grouping.index.typed),
             "keys": _inline(grouping.index.keys),
-            "chains": [_dump_chain(chain, grouped=True) for chain in grouping.chains],
+            "chains": [_dump_chain(chain, grouped=True) for chain in model.chains],
             "min": _dump_values(model.columns, grouping.min, grouped=True),
             "max": _dump_values(model.columns, grouping.max, grouped=True),
         }
@@ -88,7 +89,7 @@ def _dump_chain(chain: Chain, grouped: bool) -> dict[str, Any]:
         {"step": call.name}
         | {
             name.rstrip("_"): _dump_values(chain.columns, value, grouped)
-            if isinstance(value, np.ndarray)
+            if name in step.tables
             else value
             for name, value in step.parameters.items()
         }
@@ -97,12 +98,15 @@ def _dump_chain(chain: Chain, grouped: bool) -> dict[str, Any]:
     return {"method": chain.method, "columns": _inline(chain.columns), "steps": steps}
 
 
-def _dump_values(columns: Sequence[str], values: Floats, grouped: bool) -> dict[str, Any]:
-    if values.ndim == 3:
-        lists = ([row[~np.isnan(row)] for row in table] for table in values)
-        entries: list[Any] = [_inline(rows if grouped else rows[0]) for rows in lists]
+def _dump_values(columns: Sequence[str], values: Any, grouped: bool) -> dict[str, Any]:
+    """Either the ungrouped fit, which is group 0, or all the other groups."""
+    entries: Iterable[Any]
+    if not isinstance(values, Ragged):
+        entries = map(_inline, values[:, 1:]) if grouped else values[:, 0].tolist()
+    elif grouped:
+        entries = (_inline(list(values[column, 1:].lists())) for column in range(len(columns)))
     else:
-        entries = [_inline(row) for row in values] if grouped else values[:, 0].tolist()
+        entries = map(_inline, values[:, 0].lists())
     return dict(zip(columns, entries, strict=True))
 
 
@@ -170,7 +174,10 @@ def _load_model(document: dict[str, Any]) -> Model:
         "a".encode(origin.layout.encoding or "utf-8")
     except LookupError:
         raise _DamageError("its encoding is unknown") from None
-    chains = tuple(_load_chain(chain, None) for chain in document["chains"])
+    groups = document.get("groups", {"chains": [None] * len(document["chains"]), "keys": []})
+    _require(len(groups["chains"]) == len(document["chains"]), _CHAINS_DIFFER)
+    entries = zip(document["chains"], groups["chains"], strict=True)
+    chains = tuple(_load_chain(plain, grouped, len(groups["keys"])) for plain, grouped in entries)
     columns = [name for chain in chains for name in chain.columns]
     _require(len(set(columns)) == len(columns), "a column is in two chains")
     _require(set(columns) <= set(origin.columns), "a scaled column is not among the source's")
@@ -178,9 +185,9 @@ def _load_model(document: dict[str, Any]) -> Model:
     mixed = any(chain.by_row and document["target"] in chain.columns for chain in chains)
     _require(not mixed, "the target is in a row norm")
 
-    entries = [document["profiles"][name] for name in columns]
+    profiles = [document["profiles"][name] for name in columns]
     arrays: dict[str, Any] = {
-        f.name: _numbers([entry[f.name] for entry in entries], f.name) for f in fields(Profile)
+        f.name: _numbers([entry[f.name] for entry in profiles], f.name) for f in fields(Profile)
     }
     counts = {name: arrays[name].astype(np.intp) for name in ("count", "missing", "sampled")}
     profile = Profile(**(arrays | counts))
@@ -189,86 +196,95 @@ def _load_model(document: dict[str, Any]) -> Model:
     _require(ordered and (profile.min <= profile.max).all(), "a profile is out of order")
     _require(profile.count.all(), "a profile counts no values")
 
-    grouping = _load_grouping(document["groups"], chains, origin) if "groups" in document else None
+    grouping = Grouping((), KeyIndex(), profile.min[:, None], profile.max[:, None])
+    if "groups" in document:
+        grouping = _load_grouping(groups, columns, profile, origin)
     return Model(origin, document["target"], chains, profile, grouping)
 
 
-def _load_grouping(entry: dict[str, Any], ungrouped: tuple[Chain, ...], origin: Origin) -> Grouping:
-    by, keys = tuple(entry["by"]), tuple(map(tuple, entry["keys"]))
+def _load_grouping(
+    entry: dict[str, Any], columns: list[str], profile: Profile, origin: Origin
+) -> Grouping:
+    by, keys, typed = tuple(entry["by"]), tuple(map(tuple, entry["keys"])), tuple(entry["typed"])
     _require(len(set(by)) == len(by), "a --by column is repeated")
-    _require(
-        all(len(key) == len(by) for key in (*keys, entry["typed"])),
-        "a group's key has the wrong length",
-    )
+    _require({len(by)} == set(map(len, (*keys, typed))), "a group's key has the wrong length")
     _require(len(set(keys)) == len(keys), "a group's key is repeated")
-    chains = tuple(_load_chain(chain, len(keys)) for chain in entry["chains"])
-    same = [(c.columns, c.calls) for c in chains] == [(c.columns, c.calls) for c in ungrouped]
-    _require(same, "the groups' chains differ from the ungrouped ones")
-    columns = [name for chain in chains for name in chain.columns]
-    low, high = (_load_values(entry[end], end, columns, len(keys)) for end in ("min", "max"))
+
+    def table(stored: dict[str, Any], name: str) -> Any:
+        ungrouped = dict(zip(columns, getattr(profile, name).tolist(), strict=True))
+        return _load_values(ungrouped, stored[name], name, columns, len(keys))
+
+    low, high, moments = table(entry, "min"), table(entry, "max"), None
     _require((low <= high).all(), "a group's minimum is above its maximum")
-    moments = None
-    if stored := entry.get("moments"):
-        moments = np.stack(
-            [_load_values(stored[name], name, columns, len(keys)) for name in _MOMENTS]
-        )
+    if "moments" in entry:
+        moments = np.stack([table(entry["moments"], name) for name in _MOMENTS])
         _require((moments[::2] >= 0).all(), "a group's count or σ is negative")
-    index = KeyIndex(keys, tuple(entry["typed"]), Notation(*origin.marks or ()))
-    return Grouping(by, index, chains, low, high, moments)
+    return Grouping(by, KeyIndex(keys, typed, Notation(*origin.marks or ())), low, high, moments)
 
 
-def _load_chain(entry: dict[str, Any], groups: int | None) -> Chain:
+def _load_chain(entry: dict[str, Any], grouped: dict[str, Any] | None, groups: int) -> Chain:
+    """`grouped` is the same chain with a list, one for each group, in place of each value."""
     try:
         calls = parse_chain(entry["method"])
     except FeatscaleError as error:
         raise _DamageError(error.message) from None
-    named = [step["step"] for step in entry["steps"]]
-    _require(named == [c.name for c in calls], f"the steps are not {quote(entry['method'])}")
+    twin = grouped or entry
+    _require(all(twin[key] == entry[key] for key in ("method", "columns")), _CHAINS_DIFFER)
+    for each in (entry, twin):
+        named = [step["step"] for step in each["steps"]]
+        _require(named == [c.name for c in calls], f"the steps are not {quote(entry['method'])}")
     steps = (
-        _load_step(call, step, entry["columns"], groups)
-        for call, step in zip(calls, entry["steps"], strict=True)
+        _load_step(call, plain, by_group, entry["columns"], groups)
+        for call, plain, by_group in zip(calls, entry["steps"], twin["steps"], strict=True)
     )
     return Chain(tuple(entry["columns"]), calls, tuple(steps))
 
 
-def _load_step(call: Call, entry: dict[str, Any], columns: list[str], groups: int | None) -> Step:
-    stored = {f.name.rstrip("_"): f for f in fields(call.kind) if f.repr}
-    _require(set(entry) == {"step", *stored}, f"{call.name} needs exactly {sorted(stored)}")
+def _load_step(
+    call: Call, entry: dict[str, Any], grouped: dict[str, Any], columns: list[str], groups: int
+) -> Step:
+    stored = {f.name.rstrip("_"): f for f in fields(call.kind)}
+    complete = set(entry) == set(grouped) == {"step", *stored}
+    _require(complete, f"{call.name} needs exactly {sorted(stored)}")
     values: dict[str, Any] = {}
     for key, field in stored.items():
         value = entry[key]
         if field.type in (float, bool):
-            _require(isinstance(value, bool) == (field.type is bool), f"{key} has the wrong type")
-            _require(not isinstance(value, dict), f"{key} has the wrong type")
+            typed = isinstance(value, bool) == (field.type is bool) and not isinstance(value, dict)
+            _require(typed, f"{key} has the wrong type")
             values[field.name] = value if field.type is bool else float(value)
         else:
-            values[field.name] = _load_values(value, key, columns, groups)
-        _require(key not in call.kind.divisors or (values[key] > 0).all(), f"{key} is not positive")
+            ragged = field.type is Ragged
+            values[field.name] = _load_values(value, grouped[key], key, columns, groups, ragged)
     numbers = tuple(value for value in values.values() if isinstance(value, float))
     stated: Any = call.args or tuple(f.default for f in stored.values() if f.type is float)
     _require(not numbers or numbers == stated, f"the limits of {call} do not match its name")
-    return call.kind(**values)
+    shared = (key for key, field in stored.items() if field.type in (float, bool))
+    _require(all(grouped[key] == entry[key] for key in shared), _CHAINS_DIFFER)
+    step = call.kind(**values)
+    _require(not (damage := step.damage()), str(damage))
+    return step
 
 
-def _load_values(entry: Any, key: str, columns: list[str], groups: int | None) -> Floats:
-    matched = isinstance(entry, dict) and set(entry) == set(columns)
+def _load_values(
+    entry: Any, grouped: Any, key: str, columns: list[str], groups: int, ragged: bool = False
+) -> Floats | Ragged:
+    matched = all(isinstance(each, dict) and set(each) == set(columns) for each in (entry, grouped))
     _require(matched, f"{key} does not have a value for each column")
-    rows = [[entry[name]] if groups is None else entry[name] for name in columns]
-    sized = all(isinstance(row, list) and len(row) == (groups or 1) for row in rows)
+    others: list[Any] = [grouped[name] if groups else [] for name in columns]
+    sized = all(isinstance(row, list) and len(row) == groups for row in others)
     _require(sized, f"{key} does not have a value for each group")
-    if key != "knots":
-        values = _numbers(rows, key)
-        _require(values.ndim == 2, f"{key} holds something other than numbers")
-        return values
-    lists = [_numbers(knots, key) for row in rows for knots in row]
-    usable = all(
-        k.ndim == 1 and 0 < len(k) <= MOST_KNOTS and (k[1:] >= k[:-1]).all() for k in lists
-    )
-    _require(usable, "the knots are not a rising list")
-    table = np.full((len(lists), max(map(len, lists))), np.nan)
-    for row, knots in zip(table, lists, strict=True):
-        row[: len(knots)] = knots
-    return table.reshape(len(columns), groups or 1, -1)
+    values = [
+        value for name, row in zip(columns, others, strict=True) for value in (entry[name], *row)
+    ]
+    sizes = None
+    if ragged:
+        _require(all(isinstance(value, list) for value in values), f"{key} holds no lists")
+        sizes = np.reshape(list(map(len, values)), (len(columns), -1))
+        values = [number for value in values for number in value]
+    flat = _numbers(values, key)
+    _require(flat.ndim == 1, f"{key} holds something other than numbers")
+    return flat.reshape(len(columns), -1) if sizes is None else Ragged.of(flat, sizes)
 
 
 def _numbers(values: Any, key: str) -> Floats:

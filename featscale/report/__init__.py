@@ -1,1 +1,1 @@
-"""What people read: tables, plots, drift and model comparison."""
+"""How results look. Nothing here reads data."""

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from featscale.stats.need import Floats, Groups, Ints, Mask, slabs
+from featscale.arrays import Floats, Ints, Mask, slabs
+from featscale.stats.need import Groups
 
 # Squares of values beyond 2^±400 would overflow or vanish.
 _SAFE_EXPONENT = 400
@@ -60,7 +61,7 @@ class Moments:
         row: Floats = self.table[index]
         return row
 
-    def take(self, columns: Ints | list[int]) -> "Moments":
+    def take(self, columns: Ints | list[int] | slice) -> "Moments":
         return Moments(self.table[:, columns])
 
 

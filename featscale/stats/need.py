@@ -1,4 +1,4 @@
-"""The vocabulary of fitting: arrays, groups of rows, and requests for summaries."""
+"""The vocabulary of fitting: groups of rows, and requests for summaries."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ from typing import Any, Protocol, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-# Values are held as columns × rows with NaN for missing; parameters as columns × groups.
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+from featscale.arrays import Floats, Ints
 
 T = TypeVar("T")
 
@@ -78,15 +75,3 @@ def answer(fit: Fit[T], x: Floats) -> T:
     except StopIteration as done:
         result: T = done.value
         return result
-
-
-def first_cell(mask: Mask) -> tuple[int, int]:
-    """The column and row of the first true cell, in the order in which a file is read."""
-    row = int(mask.any(axis=0).argmax())
-    return int(mask[:, row].argmax()), row
-
-
-def slabs(x: Floats) -> list[slice]:
-    """Runs of columns that fit the processor's cache, where NumPy is several times faster."""
-    step = max(1, 65536 // max(1, x.shape[1]))
-    return [slice(start, start + step) for start in range(0, len(x), step)]

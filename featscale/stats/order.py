@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.stats.need import Floats, Ints
+from featscale.arrays import Floats, Ints
 
 # Floats where there is one group, complex numbers where there are more.
 Packed: TypeAlias = NDArray[Any]

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from featscale.arrays import Floats, Ints, Mask
 from featscale.stats.moments import Moments
-from featscale.stats.need import Fit, Floats, Groups, Ints, Mask
+from featscale.stats.need import Fit, Groups
 from featscale.stats.order import Packed, pack, repack, runs, value_of
+from featscale.stats.ragged import Ragged
 
 # What one pass may hold, over all its columns.
 MOST_VALUES = 6_000_000
@@ -175,21 +177,16 @@ def _plan(
     return {column: search.split(ways, passes % 2 == 1) for column, search in searches.items()}
 
 
-def order_statistics(positions: Floats, moments: Moments, sample: Floats | None) -> Fit[Floats]:
-    """The values at `positions` (columns × groups × any) of the sorted data, interpolated.
-
-    A position runs from 0 to count − 1; NaN asks for nothing.
-    """
-    wanted = ~np.isnan(positions) & (moments.count > 0)[:, :, None]
+def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Ragged]:
+    """The sorted values of each column and group at `positions`, from 0 to count − 1."""
 
     def neighbours(column: int) -> tuple[Ints, Floats]:
-        count = moments.count[column]
-        group = np.nonzero(wanted[column])[0]
-        within = positions[column][wanted[column]]
+        count, own = moments.count[column], positions[column]
+        group, within = own.places()[0], own.values()
         ranks = np.stack([np.floor(within), np.ceil(within)]) + (np.cumsum(count) - count)[group]
         return ranks.astype(np.intp), within % 1
 
-    searches = [_Search(np.unique(neighbours(c)[0]), moments, c) for c in range(len(positions))]
+    searches = [_Search(np.unique(neighbours(c)[0]), moments, c) for c in range(len(moments.count))]
     passes = 0
     while active := {c: s for c, s in enumerate(searches) if (s.low != s.high).any()}:
         plans = _plan(active, sample, passes)
@@ -198,13 +195,13 @@ def order_statistics(positions: Floats, moments: Moments, sample: Floats | None)
             search.narrow(tallies.pop(column), plans[column][1])
         passes += 1
 
-    result = np.full(positions.shape, np.nan)
+    found = []
     for column, search in enumerate(searches):
         ranks, share = neighbours(column)
         below, above = value_of(search.low)[np.searchsorted(search.ranks, ranks)]
-        result[column][wanted[column]] = between(below, above, share)
-    result += 0.0  # Which zero sorts first is chance; the result is always +0.
-    return result
+        found.append(between(below, above, share))
+    # Which zero sorts first is chance; the result is always +0.
+    return Ragged.of(np.concatenate(found) + 0.0, positions.sizes)
 
 
 def between(below: Floats, above: Floats, share: Floats) -> Floats:

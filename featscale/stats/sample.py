@@ -3,12 +3,12 @@
 It feeds the profile and the first guesses of exact searches. No fitted value rests on it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.stats.need import Floats
+from featscale.arrays import Floats
 
 Tickets = NDArray[np.uint64]
 
@@ -17,12 +17,12 @@ Tickets = NDArray[np.uint64]
 class Lottery:
     """Each row gets a ticket from its position, and the `size` lowest tickets win.
 
-    `cutoff` falls as blocks are merged. It only spares later blocks from sending rows that cannot
-    win, so the sample is the same however stale a worker's copy of it is.
+    A worker's copy remembers the best tickets that it has seen. That only spares later blocks from
+    sending rows that cannot win, so the sample is the same whoever draws which block.
     """
 
     size: int
-    cutoff: int = 2**64 - 1
+    _best: Tickets = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @classmethod
     def for_columns(cls, columns: int) -> "Lottery":
@@ -30,9 +30,12 @@ class Lottery:
 
     def draw(self, x: Floats, seed: int) -> tuple[Tickets, Floats]:
         tickets = _scramble(np.arange(x.shape[1], dtype=np.uint64) + _scramble_seed(seed))
-        rows = np.flatnonzero(tickets <= self.cutoff)
-        if len(rows) > self.size:
-            rows = np.sort(rows[np.argpartition(tickets[rows], self.size)[: self.size]])
+        best = self._best
+        rows = np.flatnonzero(tickets <= _cutoff(best, self.size))
+        # Merging two sorted runs is quick. A block that is done again brings its tickets twice.
+        best = np.sort(np.concatenate([best, np.sort(tickets[rows])]), kind="stable")
+        self._best = best = best[np.diff(best, prepend=~best[:1]) != 0][: self.size]
+        rows = rows[tickets[rows] <= _cutoff(best, self.size)]
         return tickets[rows], x.take(rows, axis=1)
 
 
@@ -40,20 +43,18 @@ class Sample:
     """The rows that have won so far."""
 
     def __init__(self, lottery: Lottery) -> None:
-        self._lottery = lottery
+        self._size = lottery.size
         self._parts: list[tuple[Tickets, Floats]] = []
 
     def add(self, part: tuple[Tickets, Floats]) -> None:
         self._parts.append(part)
-        tickets = np.concatenate([tickets for tickets, _ in self._parts])
-        size = self._lottery.size
-        if len(tickets) > size:
-            self._lottery.cutoff = int(np.partition(tickets, size - 1)[size - 1])
-        if len(tickets) > 2 * size or len(self._parts) > 64:
+        held = sum(len(tickets) for tickets, _ in self._parts)
+        if held > 2 * self._size or len(self._parts) > 64:
             self._parts = [self._winners()]
 
     def _winners(self) -> tuple[Tickets, Floats]:
-        won = [np.flatnonzero(tickets <= self._lottery.cutoff) for tickets, _ in self._parts]
+        cutoff = _cutoff(np.sort(np.concatenate([t for t, _ in self._parts])), self._size)
+        won = [np.flatnonzero(tickets <= cutoff) for tickets, _ in self._parts]
         pairs = list(zip(self._parts, won, strict=True))
         return (
             np.concatenate([tickets[rows] for (tickets, _), rows in pairs]),
@@ -62,6 +63,10 @@ class Sample:
 
     def values(self) -> Floats:
         return self._winners()[1]
+
+
+def _cutoff(ordered: Tickets, size: int) -> int:
+    return int(ordered[size - 1]) if len(ordered) >= size else 2**64 - 1
 
 
 def _scramble_seed(seed: int) -> Tickets:

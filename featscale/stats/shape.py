@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featscale.arrays import Floats, Ints, slabs
 from featscale.stats.moments import Moments
-from featscale.stats.need import Fit, Floats, Groups, Ints, slabs
+from featscale.stats.need import Fit, Groups
 from featscale.stats.training import Training
 
 BINS = 48

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from featscale.arrays import Floats, Mask
 from featscale.stats.moments import Moments, MomentsNeed
-from featscale.stats.need import Fit, Floats, Mask
+from featscale.stats.need import Fit
+from featscale.stats.ragged import Ragged
 from featscale.stats.ranks import order_statistics
 
 
@@ -43,12 +45,16 @@ class Training:
         self.flat = (spread == 0) | (self.constant if flat is None else flat)
         return np.where(self.flat, 1.0, spread)
 
-    def at(self, positions: Floats) -> Fit[Floats]:
+    def at(self, positions: Ragged) -> Fit[Ragged]:
         moments = yield from self.moments()
         return (yield from order_statistics(positions, moments, self.sample))
 
     def percentiles(self, *percents: float) -> Fit[list[Floats]]:
         """Exact, with linear interpolation (type 7)."""
         moments = yield from self.moments()
-        values = yield from self.at((moments.count[:, :, None] - 1) * np.array(percents) / 100)
-        return [values[:, :, i] for i in range(len(percents))]
+        present = moments.count > 0
+        positions = (moments.count[present, None] - 1) * np.array(percents) / 100
+        found = yield from self.at(Ragged.of(positions.ravel(), present * len(percents)))
+        values = np.full((len(percents), *present.shape), np.nan)
+        values[:, present] = found.flat.reshape(positions.shape).T
+        return list(values)

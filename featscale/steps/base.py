@@ -1,12 +1,14 @@
 """What every step is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featscale.stats.need import Fit, Floats, Ints, Mask
+from featscale.arrays import Floats, Ints, Mask
+from featscale.stats.need import Fit
+from featscale.stats.ragged import Ragged
 from featscale.stats.training import Training
 
 
@@ -14,7 +16,8 @@ from featscale.stats.training import Training
 class Step:
     """One fitted operation on a columns × rows array. Its fields are the sidecar's.
 
-    A `Floats` field is shaped columns × groups and is NaN where a group has no value.
+    A `Floats` field is shaped columns × groups and is NaN where a group has no value. A `Ragged`
+    one has a list in each of those places.
     """
 
     # Completes "outside the domain of log, which needs ...".
@@ -53,13 +56,33 @@ class Step:
         """For one column, each leap's group, and its value between the nearest known ones."""
         raise NotImplementedError
 
+    def where(self, chosen: Mask, other: Self, names: Iterable[str] | None = None) -> Self:
+        """With the parameters of `other`, or only `names`, in the columns × groups `chosen`."""
+        changed: dict[str, Any] = {}
+        for name in self.tables if names is None else names:
+            mine, theirs = getattr(self, name), getattr(other, name)
+            is_ragged = isinstance(mine, Ragged)
+            changed[name] = (
+                mine.where(chosen, theirs) if is_ragged else np.where(chosen, theirs, mine)
+            )
+        return replace(self, **changed)
+
     def borrow(self, ungrouped: Self, flat: Mask) -> Self:
         """Take the ungrouped spread in the columns × groups `flat`, which have none."""
-        lent: dict[str, Any] = {
-            name: np.where(flat, getattr(ungrouped, name), getattr(self, name))
-            for name in self.divisors
-        }
-        return replace(self, **lent)
+        return self.where(flat, ungrouped, self.divisors)
+
+    def is_finite(self) -> Mask:
+        """For each column, whether all of its parameters are."""
+        tables = (
+            t.is_finite() if isinstance(t, Ragged) else np.isfinite(t) for t in self.tables.values()
+        )
+        finite: Mask = np.all([table.all(axis=1) for table in tables], axis=0)
+        return finite
+
+    def damage(self) -> str | None:
+        """What is wrong with parameters that were loaded, if anything."""
+        wrong = (name for name in self.divisors if not (getattr(self, name) > 0).all())
+        return next((f"{name} is not positive" for name in wrong), None)
 
     def limits(self) -> tuple[float, float] | None:
         """The range that `--out-of-range` uses instead of the training extremes."""
@@ -67,7 +90,12 @@ class Step:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
+        return {f.name: getattr(self, f.name) for f in fields(self)}
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """The parameters that each column and group has its own of."""
+        return {n: v for n, v in self.parameters.items() if isinstance(v, np.ndarray | Ragged)}
 
     def take(self, columns: Ints | slice) -> Self:
         return self.map(lambda values: values[columns])
@@ -76,10 +104,8 @@ class Step:
         """The same step with each row's own parameters, so that `apply` knows no groups."""
         return self.map(lambda values: values.take(group, axis=1))
 
-    def map(self, change: Callable[[Floats], Floats]) -> Self:
-        arrays = {n: v for n, v in self.parameters.items() if isinstance(v, np.ndarray)}
-        changed: dict[str, Any] = {name: change(values) for name, values in arrays.items()}
-        return replace(self, **changed)
+    def map(self, change: Callable[[Any], Any]) -> Self:
+        return replace(self, **{name: change(values) for name, values in self.tables.items()})
 
 
 def divisor(spread: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featscale.stats.need import Floats, Mask
+from featscale.arrays import Floats, Mask
 from featscale.steps.base import Step
 
 

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from featscale.arrays import Floats, Ints, Mask, slabs
 from featscale.stats.moments import Moments, MomentsNeed, MomentsPart, finish, sums
-from featscale.stats.need import Fit, Floats, Groups, Ints, Mask, slabs
+from featscale.stats.need import Fit, Groups
 from featscale.steps.base import Step
 
 # Changes in λ are measured against the spread of the logarithms.

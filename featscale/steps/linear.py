@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from featscale.arrays import Floats
 from featscale.stats.moments import negligible
-from featscale.stats.need import Fit, Floats
+from featscale.stats.need import Fit
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from featscale.stats.need import Fit, Floats
+from featscale.arrays import Floats
+from featscale.stats.need import Fit
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featscale.stats.need import Floats
+from featscale.arrays import Floats
 from featscale.steps.base import Step, divisor
 
 

@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featscale.stats.need import Fit, Floats, Mask, answer
+from featscale.arrays import Floats, Mask
+from featscale.stats.need import Fit, answer
 from featscale.stats.training import Training
 from featscale.steps.base import divisor
 from featscale.steps.likelihood import Family, measure, search
@@ -65,9 +66,7 @@ class Power(Family):
     def borrow(self, ungrouped: Self, flat: Mask) -> Self:
         """The ungrouped transform, moved so that the constant, which is the pivot, becomes 0."""
         mean = ungrouped.bender(ungrouped.log(self.pivot))(ungrouped.lambda_)
-        lent = ungrouped.parameters | {"mean": mean}
-        mine = self.parameters
-        return type(self)(**{name: np.where(flat, lent[name], mine[name]) for name in mine})
+        return self.where(flat, replace(ungrouped, mean=mean))
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:

@@ -1,117 +1,103 @@
 """The rank transform."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from featscale.stats.need import Fit, Floats, Ints
+from featscale.arrays import Floats, Ints
+from featscale.errors import over_limit
+from featscale.stats.need import Fit
+from featscale.stats.ragged import Ragged
 from featscale.stats.ranks import between
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 
 MOST_KNOTS = 1000
+MOST_GROUP_KNOTS = 20_000_000
 # The normal score of a rank of 1e-7.
 NORMAL_LIMIT = 5.1993375826
 
 
-@dataclass(frozen=True)
-class _Ladder:
-    """One column's knots, all groups end to end."""
+def _runs(knots: Ragged) -> tuple[Ints, Ints, Ints]:
+    """Each run of equal knots: its list, and its first and last place there."""
+    (owner, place), values = knots.places(), knots.values()
+    first = np.flatnonzero((place == 0) | (values != np.roll(values, 1)))
+    return owner[first], place[first], place[np.append(first, len(values))[1:] - 1]
 
-    knots: Floats
-    # The distance to the next knot, and the rank of a value that equals this one.
-    width: Floats
-    level: Floats
-    # Per group, the number of its last knot.
-    last: Floats
 
-    @classmethod
-    def of(cls, table: Floats) -> Self:
-        number = np.arange(table.shape[1])
-        last = np.count_nonzero(~np.isnan(table), axis=1, keepdims=True) - 1
-        width = np.diff(table, axis=1, append=np.nan)
-        first = np.maximum.accumulate(np.where(np.roll(width, 1, axis=1) == 0, 0, number), axis=1)
-        # The search ends on the last of equal knots, so only that one's level is ever read.
-        lowest, highest = first == 0, number == last
-        level = np.select(
-            [lowest & highest, lowest, highest], [0.5, 0, 1], (first + number) / 2 / last
-        )
-        width[highest] = 1
-        return cls(table.ravel(), width.ravel(), level.ravel(), last[:, 0].astype(np.float64))
-
-    def ranks(self, x: Floats, group: Ints) -> Floats:
-        # A binary search for all values at once, each among its own group's knots. Having no
-        # branches, it is faster than `searchsorted` and than sorting first.
-        size = len(self.knots) // len(self.last)
-        start = group * size
-        at = start + np.zeros(len(x), np.intp)
-        while half := size // 2:
-            at += (self.knots[half:].take(at) <= x) * np.int16(half)
-            size -= half
-        past = x - self.knots.take(at)
-        ranks: Floats = np.clip(
-            (at - start + past / self.width.take(at)) / self.last.take(group), 0, 1
-        )
-        on_knot = np.flatnonzero(past == 0)
-        ranks[on_knot] = self.level.take(at[on_knot])
-        ranks[past < 0] = 0
-        return ranks
+def _rungs(knots: Ragged) -> tuple[Floats, Floats]:
+    """Beside each knot: the distance to the next, and the rank of a value that equals it."""
+    owner, first, last = _runs(knots)
+    start, top = knots.starts.ravel()[owner], knots.sizes.ravel()[owner] - 1
+    width, level = np.diff(knots.flat, append=np.nan), np.zeros(len(knots.flat))
+    width[start + top] = 1
+    # The search ends on the last of equal knots, so only that one's level is ever read.
+    lowest, highest = first == 0, last == top
+    middle = (first + last) / 2 / np.maximum(top, 1)
+    level[start + last] = np.select([lowest & highest, lowest, highest], [0.5, 0, 1], middle)
+    return width, level
 
 
 @dataclass(frozen=True, eq=False)
 class Quantile(Step):
-    # Columns × groups × knots, padded with NaN. Knot j of n is the j / (n − 1) quantile.
-    knots: Floats
+    # Knot j of n is the j / (n − 1) quantile.
+    knots: Ragged
     normal: bool
-    # Knots are too large to copy to each row, so the rows' groups and the look-up tables ride here.
-    group: Ints = field(default_factory=lambda: np.zeros(1, np.intp), repr=False)
-    ladders: dict[int, _Ladder] = field(default_factory=dict, repr=False)
-    columns: Ints | None = field(default=None, repr=False)
     rereads = True
     jumps = True
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
-        rows = m.count[:, :, None]
-        size = np.minimum(rows, MOST_KNOTS)
-        j = np.arange(size.max())
-        positions = np.where(j < size, j * (rows - 1) / np.maximum(size - 1, 1), np.nan)
-        knots = yield from data.at(positions)
-        if (noise := data.constant & (m.min < m.max)).any():
-            # Two knots, so far apart that all the training values are ranked 0.5.
-            reach = (m.max - m.min)[noise] * 2.0**24
-            knots[noise] = np.nan
-            knots[noise, 0], knots[noise, 1] = m.min[noise] - reach, m.max[noise] + reach
+        count = m.count.astype(np.intp)
+        if count.shape[1] > 1:  # A group with no values will get as many as the ungrouped fit.
+            lent = np.where(count, count, count.sum(axis=1, keepdims=True))[:, 1:]
+            if (needed := int(np.minimum(lent, MOST_KNOTS).sum())) > MOST_GROUP_KNOTS:
+                raise over_limit(needed, MOST_GROUP_KNOTS, "groups × columns × knots")
+        noise = data.constant & (m.min < m.max)
+        wanted = Ragged.of(np.empty(0), np.where(noise, 2, np.minimum(count, MOST_KNOTS)))
+        owner, j = wanted.places()
+        positions = (
+            j * (m.count.ravel()[owner] - 1) / np.maximum(wanted.sizes.ravel()[owner] - 1, 1)
+        )
+        knots = yield from data.at(Ragged.of(positions, wanted.sizes))
+        # Rounding noise gets two knots, so far apart that all of it is ranked 0.5.
+        reach = (m.max - m.min)[noise] * 2.0**24
+        knots.flat[knots.starts[noise]] -= reach
+        knots.flat[knots.starts[noise] + 1] += reach
         return cls(knots, "normal" in args)
 
     def ties(self) -> tuple[Ints, Floats, Floats, Floats]:
-        padded = np.pad(self.knots[0], [(0, 0), (1, 1)], constant_values=np.nan)
-        before, knots, after = padded[:, :-2], padded[:, 1:-1], padded[:, 2:]
-        group, first = np.nonzero((knots != before) & ~np.isnan(knots))
-        last = np.nonzero((knots != after) & ~np.isnan(knots))[1]
-        below, above = before[group, first], after[group, last]
-        tied = (last > first) | (np.isnan(below) & np.isnan(above))
-        return group[tied], below[tied], knots[group, first][tied], above[tied]
+        group, first, last = _runs(self.knots)
+        start, top = self.knots.starts[0, group], self.knots.sizes[0, group] - 1
+        flat, tied = self.knots.flat, (last > first) | (top == 0)
+        below = np.where(first > 0, flat[start + first - 1], np.nan)
+        above = np.where(last < top, flat.take(start + last + 1, mode="clip"), np.nan)
+        return group[tied], below[tied], flat[start + first][tied], above[tied]
 
     def take(self, columns: Ints | slice) -> Self:
-        mine = np.arange(len(self.knots)) if self.columns is None else self.columns
-        return replace(self, knots=self.knots[columns], columns=mine[columns])
+        self.knots.derive(_rungs)
+        return super().take(columns)
 
     def for_rows(self, group: Ints) -> Self:
-        return replace(self, group=group)
-
-    def _ladder(self, i: int) -> _Ladder:
-        column = i if self.columns is None else int(self.columns[i])
-        if column not in self.ladders:
-            self.ladders[column] = _Ladder.of(self.knots[i])
-        return self.ladders[column]
+        self.knots.derive(_rungs)
+        return super().for_rows(group)
 
     def apply(self, x: Floats) -> Floats:
-        ranks = np.empty(x.shape)
-        for i, values in enumerate(x):
-            ranks[i] = self._ladder(i).ranks(values, self.group)
+        knots, start, size = self.knots.flat, self.knots.starts, self.knots.sizes
+        width, level = self.knots.derive(_rungs)
+        # A binary search for all values at once, each among its own knots. Having no branches, it
+        # is faster than `searchsorted` and than sorting first.
+        at, left = start + np.zeros(x.shape, np.intp), size
+        while (half := left >> 1).any():
+            at += (knots.take(at + half) <= x) * half.astype(np.int16)
+            left = left - half
+        past = x - knots.take(at)
+        ranks: Floats = np.clip((at - start + past / width.take(at)) / (size - 1), 0, 1)
+        on_knot = np.flatnonzero(past == 0)
+        ranks.flat[on_knot] = level.take(at.take(on_knot))
+        ranks[past < 0] = 0
         if not self.normal:
             return ranks
         from scipy.special import ndtri
@@ -124,9 +110,14 @@ class Quantile(Step):
             from scipy.special import ndtr
 
             y = np.where(np.abs(y) >= NORMAL_LIMIT, y > 0, ndtr(y))
-        last = np.array([self._ladder(i).last[self.group] for i in range(len(y))], np.intp)
+        knots, start, last = self.knots.flat, self.knots.starts, self.knots.sizes - 1
         position = np.clip(y, 0, 1) * last
         below = np.nan_to_num(position).astype(np.intp)
-        column = np.arange(len(y))[:, None]
-        ends = (self.knots[column, self.group, j] for j in (below, np.minimum(below + 1, last)))
-        return between(next(ends), next(ends), position - below)
+        above = np.minimum(below + 1, last)
+        return between(knots[start + below], knots[start + above], position - below)
+
+    def damage(self) -> str | None:
+        place = self.knots.places()[1]
+        rising = (np.diff(self.knots.values(), prepend=0) >= 0) | (place == 0)
+        sized = (self.knots.sizes > 0) & (self.knots.sizes <= MOST_KNOTS)
+        return None if rising.all() and sized.all() else "the knots are not a rising list"

@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib import import_module
 
 from featscale.errors import UsageError, quote
 from featscale.steps.base import Step
@@ -20,9 +19,7 @@ class Call:
 
     @property
     def kind(self) -> type[Step]:
-        module, name = METHODS[self.name].step.split(".")
-        kind: type[Step] = getattr(import_module(f"featscale.steps.{module}"), name)
-        return kind
+        return METHODS[self.name].step
 
     def __str__(self) -> str:
         return ":".join([self.name, *(str(arg).removesuffix(".0") for arg in self.args)])

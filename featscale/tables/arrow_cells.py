@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from featscale.arrays import Ints, Mask
 from featscale.errors import FeatscaleError, quote
-from featscale.stats.need import Ints, Mask
-from featscale.tables.arrays import from_numbers, to_floats
-from featscale.tables.blocks import Cells, Numbers
+from featscale.tables.arrow import from_numbers, to_floats
+from featscale.tables.blocks import Cells, Kind, Numbers
 from featscale.tables.numbers import read_numbers
 from featscale.tables.splice import content
 from featscale.values.numbers import Notation
@@ -29,6 +29,15 @@ def is_text(kind: Any) -> bool:
 
 def decoded(kind: Any) -> Any:
     return kind.value_type if types.is_dictionary(kind) else kind
+
+
+def kind_of(kind: Any) -> Kind | None:
+    """None for numbers."""
+    if is_numeric(kind):
+        return None
+    if types.is_dictionary(kind):
+        return Kind.CATEGORY
+    return Kind.BOOLEAN if types.is_boolean(kind) else Kind.TEXT if is_text(kind) else Kind.OTHER
 
 
 def _extension(kind: Any) -> str:
@@ -103,6 +112,9 @@ class ArrowCells(Cells):
                 )
             self.notation.blank_sentinels(x[position], _NARROW.get(kind, np.float64))
         return Numbers(x, text)
+
+    def typed(self, name: str) -> Any:
+        return self.column(name)
 
     def column_of_numbers(self, name: str) -> Any:
         return self.column(name)

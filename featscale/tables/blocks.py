@@ -5,14 +5,16 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from featscale.errors import CellError, FeatscaleError
+from featscale.arrays import Floats, Ints, Mask, first_cell
+from featscale.errors import CellError, FeatscaleError, quote
 from featscale.model.model import Layout
-from featscale.stats.need import Floats, Ints, Mask, first_cell
+from featscale.tables.format import Format
 from featscale.tables.location import Location
 from featscale.tables.numbers import matches
 from featscale.values.numbers import Notation, way_out
@@ -33,6 +35,17 @@ def block_bytes() -> int:
 def block_rows(columns: int) -> int:
     """The rows in a block of numbers. The floor keeps a wide file's row groups worth having."""
     return max(block_bytes() // 3 // max(columns, 1), block_bytes() >> 12, 1)
+
+
+class Kind(Enum):
+    """What a column is, if not a quantity. The value is the reason to leave it alone."""
+
+    TEXT = "stored as text (-c reads numbers from it)"
+    BOOLEAN = "boolean"
+    CATEGORY = "categorical"
+    INDEX = "an index"
+    KEY = "a partition key"
+    OTHER = "not numbers"
 
 
 class Span(NamedTuple):
@@ -83,8 +96,10 @@ class File(ABC):
     wordy: frozenset[str] = frozenset()
     # The names that stand for a header that appears more than once, with that header.
     repeated: dict[str, str] = field(default_factory=dict)
-    # Columns that their type rules out of automatic selection, with the reason.
-    passed_over: dict[str, str] = field(default_factory=dict)
+    # The Arrow types that were found for columns of text, on the way to a typed format.
+    types: dict[str, Any] = field(default_factory=dict)
+    # Columns that their type rules out of automatic selection.
+    passed_over: dict[str, Kind] = field(default_factory=dict)
     # Guesses about the file that the user should hear of.
     notes: tuple[str, ...] = ()
     # In a dataset: its position, its path below the root, and its partition keys.
@@ -92,7 +107,7 @@ class File(ABC):
     relative: str = ""
     partition: dict[str, str] = field(default_factory=dict)
 
-    format: ClassVar[str]
+    format: ClassVar[type[Format]]
 
     def __post_init__(self) -> None:
         check_width(len(self.names), self.location.name)
@@ -112,13 +127,13 @@ class File(ABC):
         """Blocks from the top, for a reader that will soon stop. A pipe gives only its first."""
         return chain.from_iterable(self.parts(names))
 
-    def check_names(self) -> None:
-        """Raise if the names may be misread, before they are written in another encoding."""
-        return
+    def schema(self) -> Any:
+        """The Arrow schema of what `Cells.typed` gives."""
+        raise NotImplementedError
 
-    def store_index(self, unnamed: bool) -> None:
-        """Make a column of an index that is only implied, before rows or metadata are lost."""
-        return
+    def with_index(self, unnamed: bool) -> "File":
+        """With a column for an index that is only implied, and would be lost with its metadata."""
+        return self
 
     @abstractmethod
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
@@ -130,6 +145,13 @@ class File(ABC):
     @abstractmethod
     def share(self, span: Span) -> float:
         """How much of the file is done after this block; 0 where that cannot be known."""
+
+
+def repeated_column(owner: str, header: str) -> FeatscaleError:
+    return FeatscaleError(
+        f"{owner} has more than one column called {quote(header)}",
+        "Rename one, so that a sidecar can tell them apart.",
+    )
 
 
 def unique_names(headers: Sequence[str]) -> tuple[tuple[str, ...], dict[str, str]]:
@@ -191,9 +213,9 @@ class Cells(ABC):
     def place(self, row: int) -> str:
         """The file, and the line or row in it."""
 
-    def exact(self, name: str) -> Any:
-        """`text`, to be written in another format. It raises where that might change a cell."""
-        return self.text(name)
+    @abstractmethod
+    def typed(self, name: str) -> Any:
+        """A column as an Arrow array of the type that `File.schema` states."""
 
     def as_stored(self, names: Collection[str]) -> "Cells":
         """The same cells, with these columns' durations and periods as the integers inside."""
@@ -222,5 +244,5 @@ class Cells(ABC):
 
 def explain(error: CellError, place: str, column: str, value: str) -> FeatscaleError:
     if error.problem in (NOT_A_NUMBER, INFINITE):
-        error.hint = way_out(value)
+        error = CellError(error.column, error.row, error.problem, way_out(value))
     return error.at(place, column, value)

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from featscale.stats.need import Ints
+from featscale.arrays import Floats, Ints, Mask
+from featscale.errors import UsageError
 from featscale.tables.arrow_cells import ArrowCells
-from featscale.tables.blocks import Block, File, Part, Span, block_rows, unique_names
+from featscale.tables.blocks import Block, File, Kind, Part, Span, block_rows, unique_names
+from featscale.tables.format import Format
 from featscale.tables.location import Location
 
 
@@ -49,15 +51,19 @@ class _FrameCells(ArrowCells):
 class FrameFile(File):
     frame: Any
 
-    format = "frame"
+    format = Format
 
     @classmethod
     def of(cls, frame: Any) -> Self:
+        import pandas as pd
+
+        if not isinstance(frame, pd.DataFrame):
+            raise UsageError(f"expected a pandas DataFrame, not {type(frame)}")
         names, repeated = unique_names([str(label) for label in frame.columns])
         passed_over = {
             name: reason
             for name, dtype in zip(names, frame.dtypes, strict=True)
-            if (reason := _reason(dtype))
+            if (reason := _kind(dtype))
         }
         return cls(
             location=Location("the DataFrame", "-"),
@@ -76,6 +82,20 @@ class FrameFile(File):
 
     def holds_text(self, name: str) -> bool:
         return self._columns[name].dtype.kind in "OU"
+
+    def rebuilt(self, scaled: Sequence[str], y: Floats, kept: Mask) -> Any:
+        """A new frame with the rows `kept`, in which `y` replaces the columns `scaled`."""
+        import pandas as pd
+
+        # By position throughout, because labels can repeat. pandas shares the untouched columns.
+        frame, position = self.frame, {name: i for i, name in enumerate(self.names)}
+        positions = [position[name] for name in scaled]
+        others = np.setdiff1d(np.arange(frame.shape[1]), positions)
+        rest = frame.iloc[:, others].reset_index(drop=True)
+        joined = pd.concat([pd.DataFrame(y.T, copy=False), rest], axis=1, ignore_index=True)
+        result = joined.iloc[:, np.argsort(np.concatenate([positions, others]))]
+        result.columns, result.index, result.attrs = frame.columns, frame.index, frame.attrs
+        return result if kept.all() else result[kept]
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) / max(len(self.frame), 1)
@@ -97,14 +117,14 @@ class FrameFile(File):
         return _FrameCells(column, span.size, self.location.name, span.start, self.notation, values)
 
 
-def _reason(dtype: Any) -> str | None:
+def _kind(dtype: Any) -> Kind | None:
     if dtype.name == "category":
-        return "categorical"
+        return Kind.CATEGORY
     if dtype.kind == "b":
-        return "boolean"
+        return Kind.BOOLEAN
     # Periods, intervals and nested Arrow types are of kind O too, like strings and objects.
     holds_text = dtype.kind in "OU" and (dtype.type in (str, np.object_) or "decimal" in dtype.name)
-    return None if dtype.kind in "iuf" or holds_text else "not numbers"
+    return None if dtype.kind in "iuf" or holds_text else Kind.OTHER
 
 
 def _to_arrow(values: Any, decimal: str = ".") -> Any:

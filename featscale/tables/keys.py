@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from featscale.errors import UsageError, quote
+from featscale.arrays import Ints, Mask
+from featscale.errors import UsageError, listing, quote
 from featscale.names import Names
-from featscale.stats.need import Ints, Mask
-from featscale.tables.arrays import view
+from featscale.tables.arrow import view
 from featscale.tables.blocks import Cells, File
 from featscale.values.keys import Key, KeyIndex, Spellings, canonical
 from featscale.values.numbers import Notation
@@ -59,7 +59,7 @@ class Keys:
         return cls(codes, distinct, tuple(column.typed for column in columns), file.notation)
 
     def groups(self, index: KeyIndex) -> Ints:
-        """Each row's group, or −1."""
+        """Each row's group, or 0 if it has none."""
         return np.array(index.find(self.distinct, self.typed, self.notation), np.intp)[self.codes]
 
 
@@ -112,6 +112,19 @@ class Where:
     @property
     def columns(self) -> list[str]:
         return list(self.tests)
+
+    def check_values(self, seen: dict[str, set[str]]) -> None:
+        """A misspelt value would otherwise fit on the test rows too, or on too few."""
+        for column, values in seen.items():
+            test = self.tests[column]
+            has = f"It has {listing(sorted(values))}. Give one --where for each value, or drop it."
+            for effect, idle in (
+                ("leaves out", test.barred - {"", *(value.casefold() for value in values)}),
+                ("selects", test.allowed - {"", *values}),
+            ):
+                if idle:
+                    absent = f"no row has {quote(min(idle))} in {quote(column)}"
+                    raise UsageError(f"--where {effect} nothing: {absent}", has)
 
     def rows(self, file: File, cells: Cells) -> tuple[Mask, dict[str, set[str]]]:
         """The rows that pass, and some of each column's values, with all that a test mentions."""

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from featscale.stats.need import Floats, Mask
-from featscale.tables.arrays import to_floats, to_mask
+from featscale.arrays import Floats, Mask
+from featscale.tables.arrow import to_floats, to_mask
 from featscale.tables.splice import content
 from featscale.values.numbers import DOUBTFUL, TRUTHS, Notation
 

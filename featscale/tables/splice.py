@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from featscale.stats.need import Ints
+from featscale.arrays import Ints
 
 
 class Splicer:

@@ -14,9 +14,9 @@ from dataclasses import replace
 from typing import Any, BinaryIO, Self, cast
 
 from featscale.errors import FeatscaleError, listing
+from featscale.signals import STOP_SIGNALS
 from featscale.tables.location import Location
 
-STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 MARKER_PREFIX = "_featscale-"
 SUCCESS = "_SUCCESS"
 _TRIES = 20
@@ -257,6 +257,12 @@ def _remove(location: Location) -> None:
             (store.delete_file if status.kind == "file" else store.delete_dir)(location.path)
         else:
             (os.remove if status.kind == "file" else shutil.rmtree)(location.path)
+
+
+def save(location: Location, data: bytes) -> None:
+    with StagedFile(location) as staged:
+        staged.write(data)
+        commit(staged)
 
 
 def commit(*outputs: StagedFile | StagedDirectory) -> None:

@@ -124,7 +124,7 @@ class Spellings:
 
 @dataclass(frozen=True, eq=False)
 class KeyIndex:
-    """The groups of a fit, numbered."""
+    """The groups of a fit, numbered from 1."""
 
     keys: Sequence[Key] = ()
     typed: tuple[bool, ...] = ()
@@ -132,7 +132,7 @@ class KeyIndex:
 
     @cached_property
     def _numbers(self) -> dict[Key, int]:
-        return {key: number for number, key in enumerate(self.keys)}
+        return {key: number for number, key in enumerate(self.keys, 1)}
 
     @cached_property
     def columns(self) -> list[Spellings]:
@@ -140,11 +140,11 @@ class KeyIndex:
         return [Spellings(frozenset(known), typed, self.notation) for known, typed in values]
 
     def find(self, keys: Sequence[Key], typed: Sequence[bool], notation: Notation) -> list[int]:
-        """The group of each key, or −1."""
+        """The group of each key, or 0."""
         numbers = self._numbers
 
         def respelt(key: Key) -> int:
             parts = zip(self.columns, key, typed, strict=True)
-            return numbers.get(tuple(c.find(part, t, notation) for c, part, t in parts), -1)
+            return numbers.get(tuple(c.find(part, t, notation) for c, part, t in parts), 0)
 
         return [numbers[key] if key in numbers else respelt(key) for key in keys]

@@ -93,7 +93,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
     notation: Notation
     # What to store: the thousands marks only if they were in use. None if nothing is settled.
     marks: Marks | None = None
@@ -126,7 +126,7 @@ class Case:
     def _having(self, *clue: str) -> list[Evidence]:
         return [column for column in self._columns if clue in column.clues]
 
-    def decide(self, stored: Marks | None = None, same_separator: bool = False) -> Verdict:
+    def decide(self, stored: Marks | None = None, same_separator: bool = False) -> Ruling:
         """`stored` are the training file's marks."""
         if stored and same_separator and not self._refutes(stored):
             return self._with_thousands(stored.decimal, stored.thousands, [])
@@ -139,7 +139,7 @@ class Case:
             return self._with_thousands(decimal, "", witnesses)
         if wary or (self._having("thousands", ".") and not self._points_are_usual):
             self._refuse_doubt(".")
-        return Verdict(Notation(wary=self._separator == ";"))
+        return Ruling(Notation(wary=self._separator == ";"))
 
     def _carries_over(self, stored: Marks) -> bool:
         if stored.decimal == ",":
@@ -179,7 +179,7 @@ class Case:
             )
         return "." if points else "," if commas else None, points or commas
 
-    def _with_thousands(self, decimal: str, known: str, witnesses: Sequence[Evidence]) -> Verdict:
+    def _with_thousands(self, decimal: str, known: str, witnesses: Sequence[Evidence]) -> Ruling:
         other, used, note = OTHER_MARK[decimal], known, None
         witnesses = list(witnesses)
         for group in (other, SPACES, _APOSTROPHES):
@@ -199,7 +199,7 @@ class Case:
             used += other * (other not in used)
         notation = Notation(decimal, used + other * (usual and other not in used), settled=True)
         names = frozenset(column.name for column in witnesses)
-        return Verdict(notation, Marks(decimal, used), names, note)
+        return Ruling(notation, Marks(decimal, used), names, note)
 
     def _refuse_doubt(self, mark: str) -> None:
         for column in self._having("doubtful", mark):

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from featscale.stats.need import Floats
+from featscale.arrays import Floats
 from featscale.values.precision import is_telltale, single
 
 _MARKERS = ("NA", "N/A", "NaN", "Null", "None", "#N/A")

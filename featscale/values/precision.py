@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from featscale.stats.need import Floats, Mask
+from featscale.arrays import Floats, Mask
 
 
 def single(x: Any) -> Any:

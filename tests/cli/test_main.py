@@ -24,7 +24,7 @@ def test_help_and_version_import_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     modules = set(done.stderr.decode().split())
-    assert modules & {"typer", "numpy", "pandas", "pyarrow"} == {"typer"}
+    assert modules & {"typer", "numpy", "pandas", "pyarrow"} == {"typer", "numpy"}
 
 
 def test_module_and_script_are_one_program():
@@ -70,7 +70,7 @@ def test_error_is_one_short_message(cli, args, code, message):
 
 
 def test_fault_shows_a_traceback_only_on_request(cli, monkeypatch):
-    monkeypatch.setattr("featscale.engine.sidecars.load", lambda _: 1 / 0)
+    monkeypatch.setattr("featscale.jobs.sidecar_file.load", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         cli("transform", "a.csv", "-p", "s.json")
     monkeypatch.delenv("FEATSCALE_DEBUG")

@@ -12,7 +12,7 @@ from support import read_json, table, write
 
 import featscale
 from featscale import FeatscaleError
-from featscale.engine.sidecars import MOST_SIDECAR_BYTES
+from featscale.jobs.sidecar_file import MOST_SIDECAR_BYTES
 
 
 @pytest.fixture

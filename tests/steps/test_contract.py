@@ -1,5 +1,6 @@
 """What every step in the method table must do."""
 
+import math
 from pathlib import Path
 
 import jsonschema
@@ -74,17 +75,28 @@ def test_missing_values_are_ignored_and_stay_missing(method, frame):
     assert scaled.isna().sum() == (0 if method.startswith("fill") else len(frame) - len(present))
 
 
+def on_constant(method, c):
+    """What the manual's formula gives for a column that is all `c`, where a spread of 0 is 1."""
+    name = method.partition(":")[0]
+    if method in ("minmax:-1:3", "bounds:0:200", "quantile:normal"):
+        return {"minmax": -1, "bounds": c / 200, "quantile": 0}[name]
+    results = {
+        0: "standard minmax robust meannorm squash yeojohnson boxcox",
+        0.5: "tanh logistic quantile",
+        1: "maxabs l1 l2 linf",
+    }
+    known = {step: value for value, steps in results.items() for step in steps.split()}
+    known |= dict.fromkeys(["divstd", "divrange", "winsorize", "fill"], c)
+    known |= {step: getattr(math, step)(c) for step in ("log", "log1p", "sqrt", "cbrt", "asinh")}
+    return (known | {"decimal": c / 10.0 ** max(0, math.floor(math.log10(c)) + 1)})[name]
+
+
 @pytest.mark.parametrize("constant", [0.1, 7e-200, 3e200])
 def test_constant_column(method, constant):
     frame = pd.DataFrame({"x": [constant] * 7})
     scaler = featscale.fit(frame, method=method, columns="x")
     scaled = scaler.transform(frame)["x"]
-    centred = {"standard", "robust", "meannorm", "squash", "yeojohnson", "boxcox"}
-    middle = dict.fromkeys([*centred, "standard:sample", "quantile:normal", "minmax"], 0)
-    middle |= dict.fromkeys(["tanh", "logistic", "quantile"], 0.5)
-    middle |= dict.fromkeys(["divstd", "divrange", "winsorize", "fill:mean"], constant)
-    assert np.isfinite(scaled).all()
-    assert set(scaled) == {middle.get(method, scaled[0])}
+    assert_allclose(scaled, on_constant(method, constant), rtol=1e-14)
     assert "constant" in "\n".join(scaler.notes)
 
 

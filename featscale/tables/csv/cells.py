@@ -3,18 +3,19 @@
 import io
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from featscale.arrays import Floats, Ints, Mask, adjacent_runs
 from featscale.errors import FeatscaleError, quote
-from featscale.stats.need import Floats, Ints, Mask
 from featscale.tables.blocks import Cells, Numbers
+from featscale.tables.csv.column_types import convert
+from featscale.tables.csv.detect.encoding import check_guess
 from featscale.tables.csv.dialect import QUOTE, SPACE
-from featscale.tables.csv.encoding import check_guess
-from featscale.tables.csv.grid import Grid, OverrunError, adjacent_runs
+from featscale.tables.csv.grid import Grid, OverrunError
 from featscale.tables.numbers import read_numbers
 from featscale.tables.splice import Splicer, content
 from featscale.values.numbers import Notation
@@ -29,6 +30,7 @@ class CsvCells(Cells):
     notation: Notation
     # Columns in which the top of the file has more than plain numbers. Only a hint, for speed.
     wordy: frozenset[str]
+    types: dict[str, Any] = field(default_factory=dict)
     padding: int = 0
 
     def __post_init__(self) -> None:
@@ -136,7 +138,11 @@ class CsvCells(Cells):
                 'Save a quote as "", not as \\". CSV with the same separator just copies it.',
             ) from None
 
+    def typed(self, name: str) -> Any:
+        return convert(self.exact(name), self.types[name], self.notation)
+
     def exact(self, name: str) -> Any:
+        """`text`, to be written in another format. It raises where that might change a cell."""
         cells, dialect = self.unquoted(name), self.grid.dialect
         if len(dialect.candidates) > 1 and not content(cells).to_pybytes().isascii():
             for raw in cells.unique().to_pylist():

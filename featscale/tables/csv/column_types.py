@@ -1,15 +1,16 @@
 """The Parquet type in which an untouched CSV column loses nothing."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from featscale.tables.arrays import from_numbers, to_mask
-from featscale.tables.blocks import Block
+from featscale.tables.arrow import from_numbers, to_mask
 from featscale.tables.numbers import matches, plain_numerals, read_numbers
 from featscale.values.keys import canonical
 from featscale.values.numbers import DOUBTFUL, Notation
@@ -22,6 +23,7 @@ _LOSSY = (
     r"|[eE]-([3-9]\d\d|[1-9]\d{3,})$"
 )
 _MOST_SPELLINGS = 1000
+_PLAIN_KEY = re.compile(r"-?\d+|true|false|")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,20 @@ def _floats(text: Any, notation: Notation) -> tuple[Any, Any]:
     return read_numbers(text, replace(notation, na=(), wary=False))
 
 
-def fitting_types(names: Sequence[str], block: Block) -> list[Fitting]:
+def find_types(
+    names: Sequence[str], keys: dict[str, Sequence[str]], each: Callable[..., Iterator[Any]]
+) -> dict[str, Any]:
+    found = [Fitting()] * len(names)
+    for more in each(partial(_fittings, names), names) if names else ():
+        found = list(map(Fitting.__add__, found, more))
+    # As a number, the key 1.50 would become 1.5 and NA would become null.
+    coded = {name for name, values in keys.items() if not all(map(_PLAIN_KEY.fullmatch, values))}
+    return {
+        n: (TEXT if n in coded else fitting).best for n, fitting in zip(names, found, strict=True)
+    }
+
+
+def _fittings(names: Sequence[str], block: Any) -> list[Fitting]:
     cells, notation = block.cells(), block.file.notation
     return [_fitting(_present(cells.exact(name), notation).drop_null(), notation) for name in names]
 

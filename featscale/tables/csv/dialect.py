@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.stats.need import Ints
+from featscale.arrays import Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
 LF, CR, SPACE, QUOTE = b'\n\r "'

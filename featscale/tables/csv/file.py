@@ -8,16 +8,19 @@ from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import Any
 
+import pyarrow as pa
+
 from featscale.errors import FeatscaleError, plural
 from featscale.model.model import Layout
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes
 from featscale.tables.compression import unpack
+from featscale.tables.csv import Csv
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.cutter import cut
+from featscale.tables.csv.detect.encoding import check_guess, to_utf8
+from featscale.tables.csv.detect.totals import refuse_totals
 from featscale.tables.csv.dialect import Dialect
-from featscale.tables.csv.encoding import check_guess, to_utf8
 from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
-from featscale.tables.csv.totals import refuse_totals
 from featscale.tables.location import Location
 
 
@@ -48,11 +51,11 @@ class CsvFile(File):
     size: int | None
     # The text of a pipe, which can be read only once.
     pending: Iterator[bytes] | None = None
-    rereadable: bool = False
+    rereadable: bool
     _stream: Iterator[Block] | None = None
     _spans: list[Span] = field(default_factory=list)
 
-    format = "csv"
+    format = Csv
 
     def __getstate__(self) -> dict[str, Any]:
         state: dict[str, Any] = self.__dict__ | {"pending": None, "_stream": None, "_spans": []}
@@ -73,9 +76,10 @@ class CsvFile(File):
     def holds_text(self, name: str) -> bool:
         return True
 
-    def check_names(self) -> None:
+    def schema(self) -> Any:
         for cell in self.header.split(self.dialect.delimiter.encode()):
             check_guess(cell, self.dialect, f"{self.location.name}, in the header")
+        return pa.schema([(name, self.types.get(name, pa.float64())) for name in self.names])
 
     def preview(self, names: Sequence[str]) -> Iterator[Block]:
         if self.rereadable:
@@ -91,8 +95,10 @@ class CsvFile(File):
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
         if not self.rereadable:
             yield from ([block] for block in self._stream or self.blocks())
-        elif self.size is None:
+        elif self.size is None and self.relative:
             yield _Sequential(self)
+        elif self.size is None:  # On its own, it would keep a single worker busy.
+            yield from ([block] for block in self.blocks())
         elif self.size - self.body <= block_bytes():
             span = Span(self.number, self.body, self.size - self.body, self.body_line, True, True)
             yield [Block(self, span)]
@@ -159,7 +165,7 @@ class CsvFile(File):
             raise _misfit(f"{name}, line {span.line + error.lines}", error.fields, width) from None
         except QuoteError as error:
             raise unclosed_quote(f"{name}, line {span.line + error.lines}") from None
-        cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy)
+        cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy, self.types)
         if span.closes:
             cells.padding = grid.empty_rows_at_end()
         if footer and not cells.rows and not whole:

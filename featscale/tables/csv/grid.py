@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from featscale.stats.need import Ints, Mask
+from featscale.arrays import Ints
 from featscale.tables.csv.dialect import CR, LF, QUOTE, SPACE, Bytes, Dialect, count_lines, quoted
 from featscale.tables.splice import Splicer, content
 
@@ -127,7 +127,7 @@ class Grid:
         edges += (stops - lengths - 2)[:, None]
         return cls(content(lines).to_pybytes(), dialect, edges, stops)
 
-    def take(self, rows: Mask | slice) -> Self:
+    def take(self, rows: Ints | slice) -> Self:
         return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
 
     def lines_above(self, row: int) -> int:
@@ -215,9 +215,3 @@ def _stray_quotes(data: bytes, changes: Ints, dialect: Dialect) -> Iterator[int]
     for start, stop in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):
         if b"\n" in data[start:stop] or b"\r" in data[start:stop]:
             yield start
-
-
-def adjacent_runs(positions: Ints) -> tuple[Ints, Ints]:
-    """Where each run of consecutive numbers starts and stops in sorted `positions`."""
-    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
-    return starts, np.append(starts[1:], len(positions))

@@ -15,10 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrays import from_numbers
-from featscale.tables.arrow_cells import ArrowCells, decoded, is_numeric, is_text
-from featscale.tables.blocks import Block, File, Part, Span, block_bytes, block_rows
+from featscale.tables.arrow import from_numbers
+from featscale.tables.arrow_cells import ArrowCells, decoded, is_numeric, is_text, kind_of
+from featscale.tables.blocks import Block, File, Kind, Part, Span, block_bytes, block_rows
 from featscale.tables.location import Location
+from featscale.tables.parquet import Parquet
 from featscale.tables.parquet.int96 import Int96
 
 _FEW_ROWS = 16384
@@ -64,10 +65,10 @@ class ParquetFile(File):
     int96: Int96
     # A pandas RangeIndex, which only the metadata holds: its name, start and step.
     implied: tuple[str | None, int, int] | None
-    # The name of the column that stands for it, once `store_index` has made one.
+    # The name of the column that stands for it, once `with_index` has made one.
     index_column: str | None = None
 
-    format = "parquet"
+    format = Parquet
 
     @classmethod
     def of(cls, location: Location) -> Self:
@@ -79,10 +80,10 @@ class ParquetFile(File):
                     raise FeatscaleError(f"{location.name} has two columns called {quote(name)}")
             kinds = schema.types
             passed_over = {
-                n: r for n, kind in zip(names, kinds, strict=True) if (r := _reason(kind))
+                n: r for n, kind in zip(names, kinds, strict=True) if (r := kind_of(kind))
             }
             known = set(names)
-            passed_over |= {n: r for n, r in _pandas_reasons(schema).items() if n in known}
+            passed_over |= {n: r for n, r in _pandas_kinds(schema).items() if n in known}
             int96 = Int96()
             # That is how pyarrow presents INT96, and looking at every leaf is slow in a wide file.
             if any("timestamp[ns]" in str(kind) for kind in kinds if not is_numeric(kind)):
@@ -102,13 +103,24 @@ class ParquetFile(File):
                 notes=int96.notes(location.name),
             )
 
-    def store_index(self, unnamed: bool) -> None:
-        if self.implied is not None:
-            name, start, step = self.implied
-            if name is not None or (unnamed and (start, step) != (0, 1)):
-                taken = name is None or name in self.names
-                self.index_column = "__index_level_0__" if taken else name
-                self.names = (*self.names, str(self.index_column))
+    def with_index(self, unnamed: bool) -> "ParquetFile":
+        name, start, step = self.implied or (None, 0, 1)
+        if name is None and not (unnamed and (start, step) != (0, 1)):
+            return self
+        column = "__index_level_0__" if name is None or name in self.names else name
+        return replace(self, names=(*self.names, column), index_column=column)
+
+    def schema(self) -> Any:
+        with open_parquet(self.location, self.int96.unit) as parquet:
+            schema = parquet.schema_arrow
+        if not (self.implied and self.index_column):
+            return schema
+        # The index is recorded as pandas would record it.
+        record: dict[str, Any] = pandas_metadata(schema) | {"index_columns": [self.index_column]}
+        kind = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+        record["columns"].append({"name": self.implied[0], "field_name": self.index_column} | kind)
+        metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
+        return schema.append(pa.field(self.index_column, pa.int64())).with_metadata(metadata)
 
     def holds_text(self, name: str) -> bool:
         return name in self.texts
@@ -193,25 +205,15 @@ def _stretches(metadata: Any) -> Iterator[_Stretch]:
             first = stop
 
 
-def _reason(kind: Any) -> str | None:
-    if is_numeric(kind):
-        return None
-    if pa.types.is_dictionary(kind):
-        return "categorical"
-    if pa.types.is_boolean(kind):
-        return "boolean"
-    return "stored as text (-c reads numbers from it)" if is_text(kind) else "not numbers"
-
-
-def _pandas_reasons(schema: Any) -> dict[str, str]:
+def _pandas_kinds(schema: Any) -> dict[str, Kind]:
     """Categories that are numbers, and indexes, are known only to pandas' own record."""
     record = pandas_metadata(schema)
-    reasons: dict[str, str] = {}
+    reasons: dict[str, Kind] = {}
     with suppress(KeyError, TypeError):
-        reasons |= {name: "an index" for name in record["index_columns"] if isinstance(name, str)}
+        reasons |= {name: Kind.INDEX for name in record["index_columns"] if isinstance(name, str)}
         for column in record["columns"]:
             if column["pandas_type"] == "categorical":
-                reasons.setdefault(column["field_name"], "categorical")
+                reasons.setdefault(column["field_name"], Kind.CATEGORY)
     return reasons
 
 

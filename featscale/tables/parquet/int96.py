@@ -6,7 +6,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrays import to_floats, view
+from featscale.tables.arrow import to_floats, view
 
 # In microseconds: the reach of 64-bit nanoseconds, and Julian day 0, where INT96 begins.
 _NANOS_REACH = 2**63 // 1000

@@ -1,0 +1,1 @@
+"""A model bound to the columns of an input, and run over its rows."""

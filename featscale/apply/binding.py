@@ -1,0 +1,196 @@
+"""A model bound to the columns of one input: ranges, groups and chains applied to its rows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from featscale.apply.ties import Ties
+from featscale.arrays import Floats, Ints, Mask
+from featscale.errors import CellError, FeatscaleError, quote
+from featscale.model.batch import Batch
+from featscale.model.chain import UNGROUPED, Chain
+from featscale.model.model import Model, Origin
+from featscale.options import Policy
+from featscale.scan.notation import settle
+from featscale.scan.reader import Reader
+from featscale.scan.scan import Scan
+from featscale.tables.blocks import Block, Cells, repeated_column
+from featscale.tables.keys import Keys
+from featscale.values.precision import same_value
+
+
+@dataclass
+class Tally:
+    """What has happened to some rows."""
+
+    rows: int = 0
+    dropped: int = 0
+    unseen: int = 0
+    # Per column, the values outside the training range.
+    outside: Ints = field(default_factory=lambda: np.zeros(1, np.intp))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        counts = (self.rows + other.rows, self.dropped + other.dropped, self.unseen + other.unseen)
+        return Tally(*counts, self.outside + other.outside)
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """The input's column `reader.columns[i]` is scaled as the fitted one `fitted[i]`."""
+
+    model: Model
+    reader: Reader
+    fitted: tuple[str, ...]
+    policy: Policy
+    inverse: bool = False
+
+    @cached_property
+    def origin(self) -> Origin:
+        """`--na` describes raw data. Among scaled values, the 0 of `--na 0` is a number."""
+        origin = self.model.origin
+        return replace(origin, na=(), sentinels=()) if self.inverse else origin
+
+    @cached_property
+    def positions(self) -> Ints:
+        return self.model.positions(self.fitted)
+
+    @cached_property
+    def _chains(self) -> list[tuple[Ints, Chain]]:
+        """Each chain that is needed, with the columns of a batch that it takes."""
+        chains, start = [], 0
+        for chain in self.model.chains:
+            own = self.positions - start
+            columns = np.flatnonzero((own >= 0) & (own < len(chain.columns)))
+            if chain.by_row:  # A sum must not depend on the order of the file's columns.
+                columns = columns[np.argsort(own[columns])]
+            if len(columns):
+                chains.append((columns, chain.take(own[columns])))
+            start += len(chain.columns)
+        return chains
+
+    @cached_property
+    def _was_single(self) -> Mask:
+        return self.model.profile.was_single[self.positions]
+
+    @cached_property
+    def _ties(self) -> list[tuple[int, Ties]]:
+        return [
+            (column, ties)
+            for columns, chain in self._chains
+            if not self.inverse and any(step.jumps for step in chain.steps)
+            for i, column in enumerate(columns.tolist())
+            if (ties := Ties.of(chain, i, self._was_single[column]))
+        ]
+
+    @cached_property
+    def _range(self) -> Floats:
+        """The lower and the upper ends, each as columns × groups."""
+        ends = np.stack([self.model.grouping.min, self.model.grouping.max])[:, self.positions]
+        for columns, chain in self._chains:
+            if (stated := _stated_range(chain, ends.shape[2])) is not None:
+                ends[:, columns] = stated
+        ends[:, [name == self.model.target for name in self.fitted]] = np.nan
+        return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
+
+    def prepare(self, scan: Scan) -> None:
+        """Refuse columns that have the right name but cannot be used, and settle the notation."""
+        first, columns = scan.source.files[0], self.reader.columns
+        for name in self.reader.names:
+            if name in first.repeated:
+                raise repeated_column(scan.source.location.name, first.repeated[name])
+        if keys := sorted(set(columns).difference(first.names)):
+            raise FeatscaleError(
+                f"{quote(keys[0])} is a partition key here, which cannot be scaled"
+            )
+        if note := settle(scan.source, columns, set(columns), origin=self.origin).note:
+            scan.listener.note(note)
+
+    def batch(self, x: Floats, keys: Keys | None) -> Batch:
+        """The values with each row's group."""
+        if keys is None:
+            return Batch.of(x)
+        group = keys.groups(self.model.grouping.index)
+        unseen = np.flatnonzero(group == 0)
+        if len(unseen) and self.policy.unseen == "error":
+            # A row with neither a key nor a value needs no parameters.
+            keyed = np.array([any(key) for key in keys.distinct])[keys.codes[unseen]]
+            for row in unseen[keyed | ~np.isnan(x[:, unseen]).all(axis=0)].tolist():
+                key = zip(self.model.by, keys.distinct[keys.codes[row]], strict=True)
+                named = ", ".join(f"{name} = {quote(value)}" for name, value in key)
+                raise CellError(
+                    int((~np.isnan(x[:, row])).argmax()),
+                    row,
+                    f"is in a group that training lacked: {named}",
+                    "Pass --unseen global to scale such rows by the ungrouped fit.",
+                )
+        return Batch.of(x, group)
+
+    def range(self, batch: Batch) -> Floats:
+        """The two ends for each cell, in a shape that broadcasts over columns × rows."""
+        return self._range if batch.group is None else self._range.take(batch.group, axis=2)
+
+    def beyond(self, batch: Batch) -> Mask:
+        """Which cells are outside the training range."""
+        x, ends = batch.x, self.range(batch)
+        beyond: Mask = (x < ends[0]) | (x > ends[1])
+        if beyond.any():
+            cells = np.divmod(np.flatnonzero(beyond), x.shape[1])
+            nearest = np.clip(x[cells], *(np.broadcast_to(end, x.shape)[cells] for end in ends))
+            beyond[cells] = ~same_value(x[cells], nearest, self._was_single[cells[0]])
+        return beyond
+
+    def admit(self, batch: Batch) -> tuple[Batch, Ints]:
+        """Follow `--out-of-range`. Also returns how many values of each column were outside."""
+        policy, outside = self.policy.out_of_range, np.zeros(len(batch.x), np.intp)
+        if not self.inverse and (beyond := self.beyond(batch)).any():
+            outside = np.count_nonzero(beyond, axis=1)
+            if policy == "error":
+                hint = "--out-of-range keep, clip or drop lets the run go on."
+                batch.refuse(beyond, "is outside the training range", hint)
+            if policy == "drop":
+                batch = batch.take(np.flatnonzero(~beyond.any(axis=0)))
+        if policy == "clip":
+            batch = batch.holding(np.clip(batch.x, *self.range(batch)))
+        return batch, outside
+
+    def scale(self, batch: Batch) -> Floats:
+        """A batch without groups gets the ungrouped fit."""
+        if batch.group is None and self.model.by:
+            batch = replace(batch, group=UNGROUPED)
+        run = Chain.invert if self.inverse else Chain.apply
+        (_, first), *others = self._chains
+        if others or first.by_row:
+            y = np.empty(batch.x.shape)
+            for columns, chain in self._chains:
+                y[columns] = run(chain, batch.select(columns))
+        else:
+            y = run(first, batch)
+        for column, ties in self._ties:
+            ties.correct(batch.x[column], batch.group, y[column])
+        return y
+
+    def scale_block(self, block: Block, cells: Cells) -> tuple[Batch, Tally]:
+        """The results for the rows that are kept. It raises a `CellError` for the block's cell."""
+        parsed = self.reader.read(block, cells)
+        whole = self.batch(parsed.x, parsed.keys)
+        batch, outside = self.admit(whole)
+        y, rows = self.scale(batch), len(batch.rows)
+        y[:, rows - cells.padding :] = np.nan
+        real = whole.group[: cells.rows - cells.padding] if whole.group is not None else [1]
+        unseen = len(real) - int(np.count_nonzero(real))
+        return batch.holding(y), Tally(rows, cells.rows - rows, unseen, outside)
+
+
+def _stated_range(chain: Chain, groups: int) -> Floats | None:
+    """The inputs that reach the limits of a step such as `bounds`; NaN where none does."""
+    for position, step in enumerate(chain.steps):
+        if step.by_row:
+            break
+        if limits := step.limits():
+            ends = [np.full((len(chain.columns), groups), limit) for limit in limits]
+            with np.errstate(all="ignore"):
+                for earlier in reversed(chain.steps[:position]):
+                    ends = list(map(earlier.invert, ends))
+            return np.stack(ends)
+    return None

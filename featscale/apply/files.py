@@ -1,0 +1,99 @@
+"""Scaling every block of a source, and writing the result."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
+
+from featscale.apply.binding import Binding, Tally
+from featscale.apply.rounding import finish
+from featscale.errors import CellError
+from featscale.options import Writing
+from featscale.scan.scan import Scan
+from featscale.tables.blocks import Block, File, Span
+from featscale.tables.format import Format
+from featscale.tables.location import Location
+from featscale.tables.output import Output
+from featscale.tables.staging import StagedDirectory, StagedFile
+from featscale.tables.writer import Writer, untouched
+from featscale.workers.pool import Work
+from featscale.workers.threads import in_turn
+
+
+@dataclass(frozen=True)
+class _Rewrite:
+    """Everything that a worker needs to turn input files into output files."""
+
+    binding: Binding
+    writing: Writing
+    format: type[Format]
+
+    def block(self, writer: Writer, block: Block) -> tuple[Any, Tally]:
+        cells = block.cells()
+        try:
+            batch, tally = self.binding.scale_block(block, cells)
+            y = finish(batch, self.writing)
+        except CellError as error:
+            raise cells.explain(error, self.binding.reader.columns) from None
+        return writer.encode(cells, y, batch.rows if tally.dropped else None), tally
+
+    def file(self, file: File, name: str, stream: BinaryIO, each: Callable[..., Any]) -> Tally:
+        """`each` runs a task on all the blocks of some parts, in order."""
+        drops, typed = self.binding.policy.out_of_range == "drop", self.format.is_typed()
+        if drops or not typed:
+            file = file.with_index(unnamed=drops and typed)
+        writer = self.format.writer(file, self.binding.reader.columns, self.writing, name)
+        with writer.sink(stream) as sink:
+            tallies: Iterator[Tally] = each(
+                partial(self.block, writer), file.parts(None), sink=sink
+            )
+            return sum(tallies, Tally())
+
+
+@dataclass(frozen=True)
+class _Member:
+    """One file of a dataset, and where it goes."""
+
+    file: File
+    target: Location
+
+    @property
+    def span(self) -> Span:
+        return Span(self.file.number, 0, 0)
+
+    def write(self, rewrite: _Rewrite, each: Callable[..., Any] = in_turn) -> Tally:
+        with self.target.errors("write"), self.target.create() as stream:
+            return rewrite.file(self.file, self.target.filename, stream, each)
+
+
+def write(
+    scan: Scan,
+    binding: Binding,
+    writing: Writing,
+    output: Output,
+    staged: StagedFile | StagedDirectory,
+) -> Tally:
+    """Write the whole output, ready to be committed."""
+    source, format = scan.source, output.format(scan.source)
+    if format.is_typed():
+        names = untouched(source.files[0], binding.reader.columns, writing.suffix)
+        keys = zip(
+            binding.reader.by, zip(*binding.model.grouping.index.keys, strict=True), strict=True
+        )
+        source.format.find_types(
+            source.files, names, dict(keys), partial(scan.blocks, "finding types")
+        )
+    rewrite = _Rewrite(binding, writing, format)
+    work = Work.TEXT if Work.TEXT in (source.format.work, format.work) else Work.NATIVE
+    each = partial(scan.map, "writing", work=work)
+    if isinstance(staged, StagedFile):
+        with staged.stream() as stream:
+            return rewrite.file(source.files[0], staged.location.filename, stream, each)
+
+    members = [_Member(file, staged.child(output.member(source, file))) for file in source.files]
+    if not staged.location.store:
+        scan.check_visible(staged.child(""))
+    if scan.workers.cluster or len(members) >= 2 * scan.workers.jobs:
+        # Whole files go to the workers, which then write them by themselves.
+        return sum(each(partial(_Member.write, rewrite=rewrite), zip(members)), Tally())
+    return sum((member.write(rewrite, each) for member in members), Tally())

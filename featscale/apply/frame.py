@@ -1,0 +1,32 @@
+"""Scaling a DataFrame."""
+
+from typing import Any
+
+import numpy as np
+
+from featscale.apply.binding import Binding
+from featscale.errors import CellError
+from featscale.scan.scan import Scan
+from featscale.tables.blocks import Block
+from featscale.tables.frame import FrameFile
+
+
+def scale_frame(scan: Scan, binding: Binding) -> Any:
+    (file,) = scan.source.files
+    assert isinstance(file, FrameFile)
+    columns = binding.reader.columns
+    y = np.empty((len(columns), len(file.frame)))
+    kept = np.zeros(len(file.frame), np.bool_)
+
+    def fill(block: Block) -> None:
+        cells, start = block.cells(), block.span.start
+        try:
+            batch, tally = binding.scale_block(block, cells)
+        except CellError as error:
+            raise cells.explain(error, columns) from None
+        rows = start + batch.rows if tally.dropped else slice(start, start + cells.rows)
+        y[:, rows], kept[rows] = batch.x, True
+
+    for _ in scan.blocks("scaling", fill, columns):
+        pass
+    return file.rebuilt(columns, y, kept)

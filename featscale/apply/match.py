@@ -1,0 +1,121 @@
+"""Matching a model's columns to those of an input."""
+
+import shlex
+from collections.abc import Sequence
+
+from featscale.apply.binding import Binding
+from featscale.errors import FeatscaleError, UsageError, listing, plural, quote
+from featscale.model.model import Model
+from featscale.names import Names
+from featscale.options import Policy, Undoing
+from featscale.scan.reader import Reader
+
+
+def match(model: Model, names: Names) -> dict[str, str]:
+    """The input's name for each fitted or `--by` column that it has."""
+    trained = model.origin.columns
+    if model.origin.no_header:
+        if len(names.names) != len(trained):
+            raise FeatscaleError(
+                f"{names.owner} has {plural(len(names.names), 'field')}, and the sidecar was "
+                f"fitted on a file with {len(trained)} and no header",
+                "Columns without names are matched by position, so none may be added or left out.",
+            )
+        if not set(trained) & set(names.index):
+            return dict(zip(trained, names.names, strict=True))
+    known = Names(trained, "")
+    found = {name: names.find(name) for name in (*model.columns, *model.by)}
+    # A loose match must be unique on the sidecar's side too.
+    return {
+        name: real for name, real in found.items() if real is not None and known.find(real) == name
+    }
+
+
+def _require(wanted: Sequence[str], found: dict[str, str], names: Names, why: str = "") -> None:
+    if absent := [name for name in wanted if name not in found]:
+        raise FeatscaleError(
+            f"{names.owner} lacks {plural(len(absent), 'column')} that the sidecar needs: "
+            f"{listing(absent)}",
+            why + names.suggest(absent[0]),
+        )
+
+
+def bind_pairs(
+    model: Model, names: Names, pairs: dict[str, str], policy: Policy, inverse: bool = False
+) -> Binding:
+    """`pairs` maps columns of the input to fitted ones."""
+    found = match(model, names) if model.by else {}
+    _require(model.by, found, names, "It was fitted with --by, so each row must name its group. ")
+    columns = tuple(sorted(pairs, key=names.index.__getitem__))
+    booleans = frozenset(name for name in columns if pairs[name] in model.origin.booleans)
+    by = tuple(found[name] for name in model.by)
+    last_key = model.grouping.index.keys[-1] if by else ()
+    counted = frozenset(
+        name for name, key in zip(by, last_key, strict=True) if key.lstrip("-").isdigit()
+    )
+    reader = Reader(columns, by, booleans=booleans, counted=counted)
+    return Binding(model, reader, tuple(pairs[name] for name in columns), policy, inverse)
+
+
+def bind(model: Model, names: Names, how: Policy | Undoing) -> Binding:
+    if isinstance(how, Undoing):
+        return _bind_inverse(model, names, Policy(unseen=how.unseen), how.columns, how.map)
+    # Every fitted column must be there, the target aside.
+    found = match(model, names)
+    _require(model.features, found, names)
+    return bind_pairs(model, names, {found[n]: n for n in model.columns if n in found}, how)
+
+
+def _bind_inverse(
+    model: Model, names: Names, policy: Policy, columns: Sequence[str], maps: Sequence[str]
+) -> Binding:
+    scaled, trained = set(model.columns), Names(model.origin.columns, "the sidecar")
+
+    def fitted(name: str) -> str:
+        if name not in scaled:
+            hint = f"The scaled columns are {listing(model.columns)}."
+            raise UsageError(f"column {quote(name)} was never scaled", hint)
+        return name
+
+    found = match(model, names) if columns or not maps else {}
+    if columns:
+        picked = trained.select(columns).items()
+        wanted = [fitted(name) for name, outright in picked if outright or name in scaled]
+        _require(wanted, found, names)
+    else:
+        wanted = [name for name in model.columns if name in found]
+    pairs = {found[name]: name for name in wanted}
+    if pairs and not columns and not maps:
+        _refuse_suffixed(list(pairs), names, trained)
+    for text in maps:
+        splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
+        if not splits:
+            raise UsageError(f"--map takes FILE_COLUMN=FITTED_COLUMN, not {quote(text)}")
+        column, model_column = max(
+            splits, key=lambda s: (names.find(s[0]) is not None) + (trained.find(s[1]) is not None)
+        )
+        if model.origin.no_header and names.names[0] == "c1" and names.find(column) is None:
+            hint = "The sidecar was fitted without a header. If this file has one, pass --header 1."
+            raise UsageError(f"{names.owner} has no column {quote(column)}", hint)
+        pairs[names.one(column)] = fitted(trained.one(model_column))
+    if not pairs:
+        raise FeatscaleError(
+            f"{names.owner} has none of the scaled columns ({listing(model.columns)})",
+            "Say which is which with --map FILE_COLUMN=FITTED_COLUMN.",
+        )
+    for chain in model.chains:
+        if not set(chain.columns).isdisjoint(pairs.values()):
+            chain.check_invertible()
+    return bind_pairs(model, names, pairs, policy, inverse=True)
+
+
+def _refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
+    """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
+    first = columns[0]
+    added = {name for name in names.names if trained.find(name) is None}
+    for twin in sorted(name for name in added if name.startswith(first)):
+        if all(column + twin.removeprefix(first) in added for column in columns):
+            raise UsageError(
+                f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
+                f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
+            )

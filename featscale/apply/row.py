@@ -1,0 +1,68 @@
+"""Scaling one row that is given as a dict. It is read as a frame of that one row would be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from featscale.apply.binding import Binding
+from featscale.errors import CellError, UsageError
+from featscale.model.model import Origin
+from featscale.tables.blocks import Numbers, explain
+from featscale.tables.frame import cell_text
+from featscale.tables.keys import Keys
+from featscale.values.keys import of_value
+from featscale.values.marks import Case, Evidence
+from featscale.values.numbers import TRUTHS, Notation
+
+
+def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
+    reader = binding.reader
+    if binding.policy.out_of_range == "drop":
+        raise UsageError("a single row cannot be dropped", 'Use out_of_range="error" instead.')
+    labels = {str(label): label for label in row}
+    values = {name: row[labels[name]] for name in reader.columns}
+    notation = _notation(binding.origin, values)
+    numbers = [
+        value if type(value) is float else _number(value, notation, name in reader.booleans)
+        for name, value in values.items()
+    ]
+    x = np.array(numbers, np.float64)[:, None]
+    text = {column: np.ones(1, np.bool_) for column, n in enumerate(numbers) if n is None}
+    keys = None
+    if reader.by:
+        key, typed = zip(*(of_value(row[labels[name]]) for name in reader.by), strict=True)
+        keys = Keys(np.zeros(1, np.intp), [key], typed, notation)
+    try:
+        Numbers(notation.blank_sentinels(x), text).check()
+        y = binding.scale(binding.admit(binding.batch(x, keys))[0])[:, 0].tolist()
+    except CellError as error:
+        name = reader.columns[error.column]
+        raise explain(error, "the row", name, str(values[name])) from None
+    scaled = zip(reader.columns, y, strict=True)
+    return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
+
+
+def _notation(origin: Origin, values: dict[str, Any]) -> Notation:
+    evidence = [Evidence(name, True) for name, value in values.items() if isinstance(value, str)]
+    for column in evidence:
+        column.add([values[column.name].strip()], origin.na)
+    found = Notation(*origin.marks or ())
+    if evidence:
+        found = (
+            Case(evidence, "", "the row").decide(origin.marks, not origin.layout.delimiter).notation
+        )
+    return Notation(found.decimal, found.thousands, na=origin.na, sentinels=origin.sentinels)
+
+
+def _number(value: Any, notation: Notation, is_boolean: bool) -> float | None:
+    """NaN for a missing value, and None for one that is no number."""
+    if isinstance(value, np.floating):
+        return float(notation.blank_sentinels(np.array([value], np.float64), type(value))[0])
+    if isinstance(value, int | np.bool_) and abs(int(value)) < 1e308:
+        return float(value)
+    cell = (cell_text(value, notation.decimal) or "").strip()
+    number = notation.read(cell)
+    if number is None and cell in notation.missing:
+        return np.nan
+    return TRUTHS.get(cell.lower()) if number is None and is_boolean else number

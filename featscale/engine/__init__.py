@@ -1,1 +1,0 @@
-"""Passes over a source: survey, choose, fit and write."""

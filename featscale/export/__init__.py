@@ -1,0 +1,1 @@
+"""A model as code for other systems, traced from the steps themselves."""

@@ -1,0 +1,90 @@
+"""Finding each row's group inside the query."""
+
+from typing import Any
+
+from featscale.errors import quote
+from featscale.export.sql.dialects import Dialect
+from featscale.export.sql.expression import Expr, Identifier, case
+from featscale.values import keys as rules
+from featscale.values.numbers import MISSING
+
+# Short enough that no database finds it out of range.
+_NUMBER = "^[+-]?([0-9]{1,99}[.]?[0-9]{0,99}|[.][0-9]{1,99})([eE][+-]?[0-9]{1,2})?$"
+_TEXT_TYPES = "^(varchar|text|char|enum)"
+
+
+def key(column: str, dialect: Dialect) -> Expr:
+    """A `--by` column of any type as the text that `values.keys.canonical` gives."""
+    cell = Expr("coalesce", Expr("text", Identifier(column)), "")
+    ends = f"^[{dialect.spaces}]+|[{dialect.spaces}]+$"
+    text = Expr("nfc", Expr("regexp_replace", cell, ends, "", "g"))
+    return case(
+        (Expr("matches", text, rules.WHOLE), Expr("replace", text, ".0", "")),
+        (Expr("matches", text, rules.LARGE), _without_exponent(text)),
+        (Expr("matches", text, f"^{rules.TIMESTAMP}"), _without_zero_time(text)),
+        (Expr("matches", text, "^(nan|NaN)$"), ""),
+        (Expr("matches", Expr("lower", text), "^(true|false)$"), Expr("lower", text)),
+        otherwise=text,
+    )
+
+
+def _without_zero_time(text: Expr) -> Expr:
+    for pattern, replacement in rules.TIMESTAMP_EDITS:
+        text = Expr("regexp_replace", text, pattern, replacement, "g")
+    return text
+
+
+def _without_exponent(text: Expr) -> Expr:
+    # A shared cast would be named and computed for every row, also where the key is a word.
+    def number() -> Any:
+        return Expr("double", text)
+
+    whole = (number() == Expr("trunc", number())) & (abs(number()) < 2.0**63)
+    return case((whole, Expr("text", Expr("bigint", number()))), otherwise=text)
+
+
+def meaning(key: Expr, known: rules.Spellings) -> Expr:
+    """What `Spellings.find` looks a key up by, as it stands in `spellings`."""
+
+    def matches(pattern: str) -> Any:
+        return Expr("matches", key, pattern)
+
+    missing = "|".join(
+        marker.replace("\\", "\\\\").replace("?", "[?]") for marker in sorted(MISSING)
+    )
+    meant = case(
+        (matches(f"^({missing})$"), ""),
+        (matches(rules.ZONED), _without_zero_time(Expr("utc", key))),
+        (matches(rules.CLOCK), _without_zero_time(key)),
+        (matches(_NUMBER) & ~matches(rules.LONG), Expr("text", Expr("double", key))),
+        otherwise=key,
+    )
+    if known.typed:
+        return Expr("concat", "=", meant)
+    written: Any = Expr("matches", Expr("type", Identifier(key.column)), _TEXT_TYPES)
+    code = matches(rules.CODE) | (matches(f"^({missing})$") & ~matches("^$"))
+    return case((~written, Expr("concat", "=", meant)), (~code, Expr("concat", "~", meant)))
+
+
+def spellings(known: rules.Spellings, dialect: Dialect) -> list[str]:
+    """Rows of a meaning and its key. After = it holds for a typed number, and after ~ for text."""
+    rows = []
+    for meant, key in known.by_meaning.items():
+        text = (
+            dialect.text(meant)
+            if isinstance(meant, str)
+            else f"CAST({dialect.number(meant)} AS text)"
+        )
+        for sign in "=" if known.typed or rules.is_code(key) else "=~":
+            rows.append(f"('{sign}' || {text}, {dialect.text(key)})")
+    return rows
+
+
+def unseen(keys: list[Expr], inputs: list[Expr]) -> Expr:
+    """Group 0, the ungrouped fit, for a row with no key and no value. For any other, an error."""
+    named = [part for key in keys for part in (f" {quote(key.column)} = ", key)]
+    problem = Expr("concat", "a row is in a group that training lacked:", *named)
+    empty = Expr("is null", Expr("coalesce", *inputs))
+    for key in keys:
+        empty = Expr("AND", empty, Expr("=", key, ""))
+    return case((empty, 0), otherwise=Expr("fail", problem))

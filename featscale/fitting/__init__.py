@@ -1,0 +1,1 @@
+"""From a scanned source and a recipe to a model."""

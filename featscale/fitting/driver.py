@@ -1,0 +1,173 @@
+"""The one fit driver: it advances many computations together, one pass over the rows per round."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from featscale.arrays import Floats, Ints
+from featscale.errors import CellError, FeatscaleError
+from featscale.fitting.survey import Basics, BasicsPart
+from featscale.model.batch import Batch
+from featscale.scan.reader import Reader
+from featscale.scan.scan import Scan
+from featscale.stats.need import Fit, Groups, Need
+from featscale.stats.sample import Lottery
+from featscale.tables.blocks import Block, Span, block_rows
+from featscale.values.keys import KeyIndex
+from featscale.workers.pool import Work
+
+T = TypeVar("T")
+_PIECE = 1 << 32
+
+
+@dataclass(frozen=True)
+class View:
+    """Some of the reader's columns, as a computation wants to see them."""
+
+    columns: Ints
+    # What they are put through first.
+    through: Callable[[Batch], Floats] | None = None
+    grouped: bool = False
+
+
+Job: TypeAlias = Generator[tuple[View, Need], Any, T]
+
+
+def on(view: View, fit: Fit[T]) -> Job[T]:
+    total = None
+    while True:
+        try:
+            need = fit.send(total)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        total = yield view, need
+
+
+@dataclass(frozen=True)
+class _Page:
+    """Some training rows: from each block, those from one position up to another."""
+
+    pieces: list[tuple[Block, slice]]
+    number: int = 0
+
+    @property
+    def span(self) -> Span:
+        return self.pieces[-1][0].span
+
+    def load(self, reader: Reader, index: KeyIndex) -> Batch:
+        """A row's number also tells which piece it is from."""
+        values, groups, numbers = [], [], []
+        for piece, (block, wanted) in enumerate(self.pieces):
+            parsed = reader.read(block)
+            rows = wanted if parsed.kept is None else np.flatnonzero(parsed.kept)[wanted]
+            values.append(parsed.x[:, rows])
+            groups += [parsed.keys.groups(index)[rows]] if parsed.keys else []
+            numbers.append(np.arange(parsed.x.shape[1])[rows] + piece * _PIECE)
+        x = np.ascontiguousarray(np.concatenate(values, axis=1) if len(values) > 1 else values[0])
+        group = np.concatenate(groups) if groups else None
+        return Batch(x, group, np.arange(len(x)), np.concatenate(numbers))
+
+    def explain(self, reader: Reader, error: CellError) -> FeatscaleError:
+        piece, row = divmod(error.row, _PIECE)
+        cells = self.pieces[piece][0].cells(reader.names)
+        return cells.explain(
+            CellError(error.column, row, error.problem, error.hint), reader.columns
+        )
+
+
+@dataclass(frozen=True)
+class _Visit:
+    reader: Reader
+    index: KeyIndex
+    summarise: Callable[[Batch, int], Any]
+
+    def __call__(self, item: _Page | Block) -> Any:
+        page = item if isinstance(item, _Page) else _Page([(item, slice(None))])
+        try:
+            with np.errstate(all="ignore"):
+                return self.summarise(page.load(self.reader, self.index), page.number)
+        except CellError as error:
+            raise page.explain(self.reader, error) from None
+
+
+def _answer(requests: Sequence[tuple[View, Need]], groups: int, batch: Batch, _: int) -> list[Any]:
+    layouts = {False: (batch, Groups.single(len(batch.rows)))}
+    if batch.group is not None and any(view.grouped for view, _ in requests):
+        order = np.argsort(batch.group.astype(np.min_scalar_type(groups)), kind="stable")
+        layouts[True] = batch.take(order), Groups.of(batch.group[order], groups)
+    parts = []
+    for view, need in requests:
+        seen, layout = layouts[view.grouped]
+        if not np.array_equal(view.columns, seen.columns):
+            seen = seen.select(view.columns)
+        parts.append(need.summarise(view.through(seen) if view.through else seen.x, layout))
+    return parts
+
+
+def _basics(lottery: Lottery, batch: Batch, page: int) -> BasicsPart:
+    return Basics.summarise(batch.x, lottery, page)
+
+
+@dataclass
+class Rows:
+    """The training rows of a surveyed source, for as many more passes as it takes."""
+
+    scan: Scan
+    reader: Reader
+    blocks: list[tuple[Span, int]]
+    index: KeyIndex = field(default_factory=KeyIndex)
+
+    def drive(self, jobs: Sequence[Job[T]], label: str = "fitting") -> list[T]:
+        results: dict[int, T] = {}
+        totals: dict[int, Any] = dict.fromkeys(range(len(jobs)))
+        with np.errstate(all="ignore"):
+            while True:
+                requests = {}
+                for number in list(totals):
+                    try:
+                        requests[number] = jobs[number].send(totals.pop(number))
+                    except StopIteration as done:
+                        results[number] = done.value
+                if not requests:
+                    return [results[number] for number in range(len(jobs))]
+                totals = dict.fromkeys(requests)
+                summarise = partial(_answer, list(requests.values()), len(self.index.keys) + 1)
+                for parts in self._pass(label, summarise):
+                    for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
+                        totals[number] = need.merge(totals[number], part)
+
+    def basics(self) -> Basics:
+        basics = Basics(len(self.reader.columns))
+        for part in self._pass("fitting", partial(_basics, basics.lottery)):
+            basics.add(part)
+        return basics
+
+    def _pass(self, label: str, summarise: Callable[..., T]) -> Iterator[T]:
+        source, reader = self.scan.source, self.reader
+        visit = _Visit(reader, self.index, summarise)
+        if not (source.is_slow_to_read or reader.where):
+            return self.scan.blocks(label, visit, reader.names)
+        work = Work.NATIVE if reader.cache else source.format.work
+        return self.scan.map(label, visit, zip(self._pages()), work)
+
+    def _pages(self) -> Iterator[_Page]:
+        """Cut by the count of training rows, so that no other row can move a bit of the result."""
+        size = block_rows(len(self.reader.columns))
+        page, room = _Page([]), size
+        for span, rows in self.blocks:
+            start = 0
+            while start < rows:
+                stop = min(rows, start + room)
+                page.pieces.append(
+                    (Block(self.scan.source.files[span.file], span), slice(start, stop))
+                )
+                room, start = room - (stop - start), stop
+                if not room:
+                    yield page
+                    page, room = _Page([], page.number + 1), size
+        if page.pieces:
+            yield page

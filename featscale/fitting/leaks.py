@@ -1,0 +1,77 @@
+"""Guards against fitting on held-out data."""
+
+import shlex
+from collections.abc import Sequence
+
+from featscale.errors import FeatscaleError, listing, quote
+from featscale.fitting import splits
+from featscale.fitting.plan import Plan
+from featscale.fitting.survey import Survey
+from featscale.scan.notation import first_cells
+from featscale.tables.blocks import File
+from featscale.tables.location import Location
+from featscale.tables.source import Source
+
+_SAMPLED_CELLS = 4_000
+
+
+def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
+    """`used` are the files that have training rows. Returns whether they are held out by name."""
+    paths = [file.relative.split("/") for file in used]
+    beside_training = any(splits.role(path) == "train" for path in paths)
+    marks = []
+    for path in paths:
+        found = splits.split_words(path, beside_training)
+        held = splits.role(path, beside_training) == "held out"
+        marks.append(tuple(word for word, role in found if held and role == "held out"))
+    if len(set(marks)) > 1 and not force:
+        held_out, mark = max(zip(used, marks, strict=True), key=lambda pair: len(pair[1]))
+        other = next(file for file, theirs in zip(used, marks, strict=True) if theirs != mark)
+        raise FeatscaleError(
+            f"{held_out.location.name} is held out by name, and would be fitted together with "
+            f"{other.location.name}",
+            "Select the training files with a quoted glob or --where, or pass --force.",
+        )
+    return bool(marks and all(marks)) or (source.location.descriptor is None and _by_path(source))
+
+
+def _by_path(source: Source) -> bool:
+    """By its own name, or by a folder such as `test` or `split=test` that it lies in."""
+    place = source.root or source.location
+    names = [place.filename] if source.root is None or place.name != "." else []
+    # A folder that the user did not have to name holds the whole project.
+    if splits.label_role(place.parent.filename) and not place.parent.holds(Location.of(".")):
+        names.insert(0, place.parent.filename)
+    while "=" in (place := place.parent).filename:
+        names.insert(0, place.filename)
+    return splits.role(names) == "held out"
+
+
+def split_columns(source: Source) -> tuple[str, ...]:
+    """The columns that may name each row's split, as far as the first rows show."""
+    first = source.files[0]
+    texts = list(filter(first.holds_text, first.names))
+    samples = zip(texts, first_cells(source.files, texts, None, _SAMPLED_CELLS), strict=True)
+    return tuple(name for name, cells in samples if splits.may_list_splits(cells))
+
+
+def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) -> bool:
+    """Refuse training rows of several splits. Returns whether they are all held out."""
+    held_out = False
+    for name, labels in found.labels.items():
+        roles = {label: splits.label_role(label) for label in sorted(labels)}
+        train = [label for label, role in roles.items() if role == "train"]
+        held = [label for label, role in roles.items() if role == "held out"]
+        if len(labels) > splits.MOST_LABELS or not held:
+            continue
+        if plan.where and name in plan.where.columns:
+            # Beside `control`, `test` is an arm of an experiment.
+            held_out |= not train and all(map(splits.label_role, found.seen[name] - {""}))
+        elif train and not force:
+            options = " ".join(f"--where {shlex.quote(f'{name}={label}')}" for label in train)
+            raise FeatscaleError(
+                f"{source.location.name}, column {quote(name)} has {listing([*train, *held])}, "
+                "and the rows of all those splits would be fitted",
+                f"To fit on the training rows, pass {options}\nTo fit on all, pass --force.",
+            )
+    return held_out

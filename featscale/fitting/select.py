@@ -1,0 +1,164 @@
+"""Which columns to scale: those that the options name, and those whose values are quantities."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from featscale.errors import FeatscaleError, NothingToScaleError, listing, quote
+from featscale.fitting.plan import Choice, Plan
+from featscale.fitting.summary import by_reason
+from featscale.fitting.survey import Survey, survey
+from featscale.names import words
+from featscale.scan.notation import settle
+from featscale.scan.reader import Reader
+from featscale.scan.scan import Scan
+from featscale.tables.blocks import Kind, repeated_column
+from featscale.tables.source import Source
+from featscale.values.marks import Ruling
+from featscale.values.numbers import TRUTHS, has_other_marks, looks_numeric, marks_option
+
+_INDEX = re.compile(r"\s*|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_IDENTIFIERS = {"id", "uid", "uuid", "guid"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    # Why the column is left alone; None if it is scaled.
+    reason: str | None = None
+    # What stops a fit. `inspect` shows the reason instead.
+    error: FeatscaleError | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    source: Source
+    plan: Plan
+    found: Survey
+    # How the numbers were read.
+    ruling: Ruling
+
+    def verdict(self, name: str) -> Verdict:
+        if name in self.plan.left:
+            return Verdict(self.plan.left[name])
+        if name in self.plan.named:
+            return Verdict() if self.is_boolean(name) else self._as_numbers(name)
+        return self._automatic(name)
+
+    def choices(self) -> tuple[dict[str, Choice], dict[str, str]]:
+        """The columns to scale with their chains, and the others with the reason."""
+        choices, left = {}, {}
+        for name in self.source.names.names:
+            verdict, choice = self.verdict(name), self.plan.named.get(name, self.plan.default)
+            if verdict.error:
+                raise verdict.error
+            if verdict.reason or choice is None:
+                left[name] = verdict.reason or ""
+            else:
+                choices[name] = choice
+        if not choices:
+            raise _nothing_to_scale(self.source, left)
+        return choices, left
+
+    def is_boolean(self, name: str) -> bool:
+        column = self.found.column(name)
+        spelt = all(cell.strip().lower() in TRUTHS for cell in column.examples or [""])
+        typed = self.source.passed_over.get(name) is Kind.BOOLEAN and column.count > 0
+        return typed or (spelt and not column.count)
+
+    def _as_numbers(self, name: str) -> Verdict:
+        column, owner = self.found.column(name), self.source.location.name
+        if error := self.found.error(name):
+            cell = f"{quote(column.examples[0])} is not a number" if column.text else None
+            return Verdict(f"{cell or 'an infinite value'}, which would stop fit", error)
+        if not column.count:
+            error = FeatscaleError(f"{owner}, column {quote(name)} has no values")
+            return Verdict("no values", error)
+        if (header := self.source.files[0].repeated.get(name)) is not None:
+            return Verdict("its name appears twice", repeated_column(owner, header))
+        return Verdict()
+
+    def _automatic(self, name: str) -> Verdict:
+        column = self.found.column(name)
+        if not column.count and not column.text:
+            return Verdict("no values")
+        if _INDEX.fullmatch(self.source.files[0].repeated.get(name, name)):
+            return Verdict("an index")
+        if column.count and not column.fractional:
+            spelt = words(name)
+            if _IDENTIFIERS.intersection(spelt[:1] + spelt[-1:]):
+                return Verdict("an identifier")
+            if column.zero_padded:
+                return Verdict("codes with leading zeros")
+            if column.huge:
+                return Verdict("integers beyond 2^53")
+            if not column.text and column.min >= 0 and column.max <= 1:
+                return Verdict("only 0 and 1")
+        return self._wordy(name) if column.count < 9 * column.text else self._as_numbers(name)
+
+    def _wordy(self, name: str) -> Verdict:
+        column = self.found.column(name)
+        examples, first = column.examples, quote(column.examples[0].strip())
+        if all(map(has_other_marks, examples)):
+            if re.search("[.,]", examples[0]) and not self.source.files[0].notation.settled:
+                return self._as_numbers(name)
+            return Verdict(f"written like {first} (pass {marks_option(examples[0])})")
+        if 2 * sum(map(looks_numeric, examples)) > len(examples):
+            return Verdict(f"not plain numbers, such as {first}")
+        if column.count >= column.text:
+            return Verdict(f"numbers mixed with text, such as {first} (missing? --na)")
+        return Verdict("boolean" if self.is_boolean(name) else "text")
+
+
+def examine(scan: Scan, plan: Plan, reader: Reader, watched: tuple[str, ...] = ()) -> Selection:
+    """Survey the reader's columns, in the notation that those among them to be scaled show."""
+    wanted = {*plan.named, *plan.automatic}
+    voters = [name for name in reader.columns if name in wanted]
+    found, notation = None, None
+    while True:
+        ruling = settle(scan.source, voters, plan.named, plan.where)
+        if found is None or ruling.notation != notation:
+            found, notation = survey(scan, reader, watched), ruling.notation
+        selection = Selection(scan.source, plan, found, ruling)
+        # The first rows can pass for numbers in a column that turns out to be left alone.
+        verdicts = {name: selection.verdict(name) for name in ruling.witnesses - {plan.target}}
+        if not (
+            false := {n for n, verdict in verdicts.items() if verdict.reason and not verdict.error}
+        ):
+            return selection
+        voters = [name for name in voters if name not in false]
+
+
+def select(scan: Scan, plan: Plan, watched: Collection[str], reread: bool = False) -> Selection:
+    """Examine the training rows of every column that may be scaled.
+
+    `reread` says that the source will be read again after the fit.
+    """
+    source, candidates = scan.source, {*plan.named, *plan.automatic}
+    columns = tuple(name for name in source.names.names if name in candidates)
+    if not columns:
+        raise _nothing_to_scale(source, plan.left)
+    worth_keeping = plan.where or (source.is_slow_to_read and (reread or plan.rereads))
+    cache = scan.new_cache(columns) if worth_keeping else None
+    reader = Reader(columns, plan.by, plan.where, cache=cache)
+    selection = examine(scan, plan, reader, tuple(watched))
+    spelt = (name for name in plan.named if selection.found.column(name).text)
+    if booleans := frozenset(filter(selection.is_boolean, spelt)):
+        selection = examine(scan, plan, replace(reader, booleans=booleans), tuple(watched))
+
+    seen = selection.found.seen
+    if not selection.found.rows:
+        hints = (
+            f"{quote(n)} has {listing(sorted(values))}." for n, values in seen.items() if values
+        )
+        which = " that --where selects" if plan.where else " to fit on"
+        raise FeatscaleError(f"{source.location.name} has no rows{which}", "\n".join(hints))
+    if plan.where:
+        plan.where.check_values(seen)
+    return selection
+
+
+def _nothing_to_scale(source: Source, left: dict[str, str]) -> FeatscaleError:
+    return NothingToScaleError(
+        f"{source.location.name} has nothing to scale",
+        "\n".join([*by_reason(left), "-c scales a column that would be left alone."]),
+    )

@@ -1,0 +1,91 @@
+"""Fitting a chain step by step, each on the output of the one before."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featscale.arrays import Floats, Mask
+from featscale.errors import CellError
+from featscale.fitting.driver import Job, View, on
+from featscale.model.batch import Batch
+from featscale.model.chain import Chain, check_domain
+from featscale.stats.need import Groups
+from featscale.stats.training import Training
+from featscale.steps.base import Step
+from featscale.steps.syntax import Call
+
+Remarks = list[tuple[str, Mask]]
+
+
+@dataclass(frozen=True)
+class _Through:
+    """The steps so far, and then perhaps the domain check of the next."""
+
+    chain: Chain
+    grouped: bool
+    checked: Call | None = None
+
+    def __call__(self, batch: Batch) -> Floats:
+        x = self.chain.apply(batch if self.grouped else replace(batch, group=None))
+        if self.checked:
+            check_domain(self.checked, batch.holding(x), first=not self.chain.steps)
+        return x
+
+
+class _Nothing:
+    """For a pass that is sat out, or whose only aim is to fail at the right cell."""
+
+    def summarise(self, x: Floats, groups: Groups) -> None:
+        return None
+
+    def merge(self, total: None, part: None) -> None:
+        return None
+
+
+def fit_chain(
+    names: tuple[str, ...],
+    calls: tuple[Call, ...],
+    view: View,
+    data: Training,
+    ungrouped: list[Step],
+) -> Job[tuple[Chain, Remarks]]:
+    """The ungrouped fit puts its steps into `ungrouped`, where the grouped one borrows spreads."""
+    chain, remarks, raw = Chain(names, (), ()), [], data.sample
+    constant = steady = data.constant
+    divided = np.zeros_like(constant)
+    so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
+    for position, call in enumerate(calls):
+        if chain.steps:
+            view = replace(view, through=_Through(chain, view.grouped))
+            data = Training(carry(chain.apply, raw), was_constant=steady)
+        if call.kind.domain:
+            moments = yield from on(view, data.moments())
+            if call.kind.outside(moments.min).any():
+                yield replace(view, through=_Through(chain, view.grouped, call)), _Nothing()
+        step = yield from on(view, call.kind.fit(data, *call.args))
+        if not view.grouped:
+            ungrouped.append(step)
+        if data.flat is not None and data.flat.any():
+            if view.grouped:
+                while len(ungrouped) <= position:
+                    yield view, _Nothing()
+                step = step.borrow(ungrouped[position], data.flat)
+            divided |= data.flat
+            remarks.append((data.cause + so, data.flat & ~constant))
+        chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
+        remarks += data.remarks
+        steady = steady & step.keeps_constant
+    return chain, [
+        ("constant" + so, constant & divided),
+        ("constant", constant & ~divided),
+        *remarks,
+    ]
+
+
+def carry(apply: Callable[[Batch], Floats], sample: Floats | None) -> Floats | None:
+    """The sample after some steps, as a guide to the next."""
+    try:
+        return None if sample is None else apply(Batch.of(sample))
+    except CellError:
+        return None  # The next pass meets the same value, and can say where it is.

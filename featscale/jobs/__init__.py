@@ -1,0 +1,1 @@
+"""One module for each use. The command line and the Python API both call these."""

@@ -1,0 +1,160 @@
+"""Whether each column's values, pooled over all rows, have drifted."""
+
+import math
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from featscale.apply.binding import Binding
+from featscale.apply.match import bind_pairs, match
+from featscale.arrays import Floats, Ints
+from featscale.errors import CellError, listing, plural
+from featscale.jobs.check.groups import drifted_groups, summarise_groups
+from featscale.model.batch import Batch
+from featscale.model.model import Model
+from featscale.model.profile import PERCENTILES
+from featscale.options import Policy, Thresholds
+from featscale.scan.scan import Scan
+from featscale.stats.moments import MomentsNeed, MomentsPart
+from featscale.tables.blocks import Block
+
+# The chance that an honest sample fails one of the two tests in any column.
+SIGNIFICANCE = 0.01
+_LEVELS = np.linspace(0, 1, PERCENTILES)
+
+
+@dataclass(frozen=True)
+class _Count:
+    binding: Binding
+    # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
+    marks: Floats
+
+    def __call__(self, block: Block) -> tuple[Ints, Ints, MomentsPart | None]:
+        """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
+        parsed = self.binding.reader.read(block)
+        batch = self.binding.batch(parsed.x, parsed.keys)
+        batch = batch if parsed.kept is None else batch.take(np.flatnonzero(parsed.kept))
+        x, beyond = batch.x, self.binding.beyond(batch)
+        counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
+        counts[:, 1] = np.count_nonzero(beyond, axis=1)
+        for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), self.marks, strict=True):
+            row[0] = np.searchsorted(values, np.nan)
+            row[2:] = np.append(
+                np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
+            )
+        unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
+        return counts, np.array([x.shape[1], unseen]), summarise_groups(self.binding, batch)
+
+
+def _marks(binding: Binding, percentiles: Floats) -> Floats:
+    scaled = np.full_like(percentiles, np.inf)
+    if not any(chain.by_row for chain in binding.model.chains):
+        with suppress(CellError):
+            scaled = binding.scale(Batch.of(percentiles))
+    marks = np.concatenate([percentiles, scaled], axis=1)
+    # 0.1 stored as float32 is the same value, and must not move a heap of ties past a mark.
+    span = np.ptp(percentiles, axis=1, keepdims=True)
+    slack = np.minimum(np.abs(marks) * 1e-7, np.where(span > 0, span * 1e-4, np.inf))
+    slack[np.isinf(marks)] = 0
+    return np.stack([marks - slack, marks + slack], axis=1)
+
+
+def _distance(below: Floats, up_to: Floats) -> float:
+    """The Kolmogorov–Smirnov distance at the percentiles: at most 0.01 under the true one."""
+    return float(max((_LEVELS - up_to).max(), (below - _LEVELS).max(), 0))
+
+
+def _drift_chance(distance: float, rows: int, sampled: int) -> float:
+    """The first term of the two-sample Kolmogorov series, which bounds it from above."""
+    return min(1.0, 2 * math.exp(-2 * distance**2 * rows * sampled / (rows + sampled)))
+
+
+def _missing_chance(missing: int, rows: int, train_missing: int, train_rows: int) -> float:
+    """Fisher's exact test, one-sided."""
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(missing - 1, rows + train_rows, missing + train_missing, rows))
+
+
+def measure(scan: Scan, model: Model, thresholds: Thresholds) -> dict[str, Any]:
+    source, max_drift, max_missing_increase = scan.source, *astuple(thresholds)
+    found = match(model, source.names)
+    features = model.features
+    absent = [name for name in (*features, *model.by) if name not in found]
+    document: dict[str, Any] = {
+        "ok": False,
+        "source": source.location.name,
+        "rows": None,
+        "problems": [f"absent: {listing(absent)}"] if absent else [],
+        "absent": absent,
+        "rows_in_unseen_groups": 0,
+        # None where the sidecar has groups but not the figures to test them by.
+        "drifted_groups": None if model.by and model.grouping.moments is None else [],
+        "looks_scaled": False,
+        "columns": [],
+    }
+    pairs = {found[name]: name for name in features if name in found}
+    if not pairs or not set(model.by).isdisjoint(absent):
+        return document | {"ok": not absent}
+
+    binding = bind_pairs(model, source.names, pairs, Policy(unseen="global"))
+    binding.prepare(scan)
+    profile = model.profile.take(binding.positions)
+    task = _Count(binding, _marks(binding, profile.percentiles))
+    counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
+    by_group = None
+    for part, sizes, more in scan.blocks("checking", task, binding.reader.names):
+        counts, totals = counts + part, totals + sizes
+        by_group = MomentsNeed().merge(by_group, more) if more else by_group
+    rows, unseen = totals.tolist()
+    document |= {"rows": rows, "rows_in_unseen_groups": unseen}
+    if not rows:
+        document["problems"].append("there are no rows")
+        return document
+
+    # With groups, each has tests of its own, and the pooled one can afford to be stricter.
+    level = SIGNIFICANCE / len(pairs) / (20 if model.by else 1)
+    like_scaled = 0
+    for i, name in enumerate(binding.reader.columns):
+        values, outside = counts[i, :2].tolist()
+        below, up_to = counts[i, 2:].reshape(2, 2, PERCENTILES) / max(values, 1)
+        sampled, was_missing = int(profile.sampled[i]), int(profile.missing[i])
+        train_rows = was_missing + int(profile.count[i])
+
+        distance = _distance(below[0], up_to[0]) if values else 0.0
+        drifted = distance > max_drift and _drift_chance(distance, values, sampled) < level
+        increase = (rows - values) / rows - was_missing / train_rows
+        emptied = increase > max_missing_increase and (
+            _missing_chance(rows - values, rows, was_missing, train_rows) < level
+        )
+        like_scaled += drifted and _distance(below[1], up_to[1]) < distance / 2
+        document["columns"].append(
+            {
+                "name": name,
+                "ok": not (drifted or emptied),
+                "drift": {"value": distance, "limit": max_drift, "ok": not drifted},
+                "missing_increase": {
+                    "value": increase,
+                    "limit": max_missing_increase,
+                    "ok": not emptied,
+                },
+                "out_of_range": outside / max(values, 1),
+            }
+        )
+
+    for test, problem in (("drift", "drifted"), ("missing_increase", "more often missing")):
+        if failed := [column["name"] for column in document["columns"] if not column[test]["ok"]]:
+            document["problems"].append(
+                f"{plural(len(failed), 'column')} {problem}: {listing(failed)}"
+            )
+    if by_group:
+        document["drifted_groups"] = groups = drifted_groups(binding, by_group, max_drift)
+        if named := ["/".join(group["key"]) for group in groups]:
+            columns = listing(list(dict.fromkeys(c for group in groups for c in group["columns"])))
+            document["problems"].append(
+                f"{plural(len(named), 'group')} drifted: {listing(named)} (in {columns})"
+            )
+    drifting = sum(not column["drift"]["ok"] for column in document["columns"])
+    return document | {"ok": not document["problems"], "looks_scaled": 2 * like_scaled > drifting}

@@ -1,0 +1,74 @@
+"""Whether single groups have drifted, which the pooled values of a `--by` fit can hide."""
+
+from typing import Any
+
+import numpy as np
+
+from featscale.apply.binding import Binding
+from featscale.arrays import Floats
+from featscale.model.batch import Batch
+from featscale.stats.moments import Moments, MomentsNeed, MomentsPart
+from featscale.stats.need import Groups
+
+# The chance that an honest sample fails in any group. Many groups are small, so it is kept low.
+SIGNIFICANCE = 0.0005
+
+
+def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
+    """The moments of the values, of how far some lie below their range, and of how far above."""
+    grouping = binding.model.grouping
+    if batch.group is None or grouping.moments is None or not len(batch.rows):
+        return None
+    order = np.argsort(batch.group, kind="stable")
+    x, group = batch.x.take(order, axis=1), batch.group[order]
+    low, high = (end[binding.positions].take(group, axis=1) for end in (grouping.min, grouping.max))
+    # The slack keeps a float32 copy of a heap of ties inside the range.
+    gaps = (np.where(gap > np.abs(x) * 1e-7, gap, np.nan) for gap in (low - x, x - high))
+    return MomentsNeed().summarise(
+        np.concatenate([x, *gaps]), Groups.of(group, grouping.min.shape[1])
+    )
+
+
+def drifted_groups(binding: Binding, found: Moments, max_drift: float) -> list[dict[str, Any]]:
+    from scipy.special import ndtr, stdtr
+
+    grouping, columns = binding.model.grouping, binding.positions
+    assert grouping.moments is not None
+    trained, mean, std = grouping.moments[:, columns]
+    new, *sides = map(Moments, np.split(found.table, 3, axis=1))
+    tested = (trained > 0) & (new.count > 0)
+    tested[:, 0] = False  # These are the rows of groups that training lacked.
+    level = SIGNIFICANCE / (3 * max(tested.sum(), 1))
+    width = (grouping.max - grouping.min)[columns]
+    width = np.where(width, width, width[:, :1])
+
+    with np.errstate(all="ignore"):
+        # The means are far apart, even by the larger σ. The distance is that of two normal curves.
+        shift = np.abs(new.mean - mean) / np.maximum(new.std, std)
+        fewest = np.minimum(trained, new.count)
+        chance = 2 * stdtr(fewest - 1, -shift / np.sqrt(1 / trained + 1 / new.count))
+        drifted = (2 * ndtr(shift / 2) - 1 > max_drift) & (chance < level) & np.isfinite(shift)
+        for side in sides:
+            chance = _chance_beyond(side.count, new.count, trained)
+            # A gap of many ranges is rare, even in a heavy tail or where few values span the range.
+            chance /= (1 + side.min / width) ** (np.minimum(side.count, trained - 1).clip(0, 2) / 2)
+            drifted |= (side.count / new.count > max_drift) & (chance < level)
+    drifted &= tested
+    return [
+        {
+            "key": grouping.index.keys[group - 1],
+            "columns": [binding.reader.columns[i] for i in np.flatnonzero(drifted[:, group])],
+        }
+        for group in np.flatnonzero(drifted.any(axis=0)).tolist()
+    ]
+
+
+def _chance_beyond(beyond: Floats, new: Floats, trained: Floats) -> Floats:
+    """That the `beyond` largest of two shuffled samples all fall to the new one."""
+    from scipy.special import gammaln
+
+    def log_draws(size: Floats) -> Any:
+        return gammaln(size + 1) - gammaln(size - beyond + 1)
+
+    chance: Floats = np.exp(log_draws(new) - log_draws(new + trained))
+    return chance

@@ -1,0 +1,37 @@
+"""`compare`: which method suits a prediction problem."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from featscale.extras import require
+from featscale.jobs.compare import rows
+from featscale.jobs.compare.problem import Problem, pose
+from featscale.jobs.session import Session
+from featscale.options import Comparing, Reading, Recipe
+from featscale.tables.source import Source
+
+if TYPE_CHECKING:
+    from featscale.jobs.compare.scores import Comparison
+
+
+@dataclass(frozen=True)
+class Compared:
+    source: Source
+    recipe: Recipe
+    data: rows.Labelled
+    problem: Problem
+    result: "Comparison"
+
+
+def compare(session: Session, train: str, options: Comparing, reading: Reading) -> Compared:
+    require("sklearn", "compare")
+    recipe = Recipe(
+        columns=tuple(options.columns), exclude=tuple(options.exclude), target=options.target
+    )
+    scan = session.open(train, reading, decodes=True)
+    data = rows.read(scan, recipe, options.task, options.max_rows)
+    problem = pose(data, options.task)
+    # scikit-learn is slow to load, so it waits until the input has proved usable.
+    from featscale.jobs.compare.scores import cross_validate
+
+    return Compared(scan.source, recipe, data, problem, cross_validate(problem, session.listener))

@@ -1,0 +1,75 @@
+"""`inspect`. Its result is the document that `--json` prints, and that tables and plots show."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from featscale.apply.match import bind
+from featscale.errors import FeatscaleError, UsageError, plural
+from featscale.extras import require
+from featscale.jobs import sidecar_file
+from featscale.jobs.inspect.data import describe_data
+from featscale.jobs.inspect.effect import describe_effect
+from featscale.jobs.inspect.sidecar import describe_model, describe_profile
+from featscale.jobs.inspect.statistics import Document
+from featscale.jobs.session import Session
+from featscale.names import Names
+from featscale.options import Columns, Policy, Reading, Recipe
+from featscale.tables.location import Location
+from featscale.tables.output import check_outputs
+from featscale.tables.staging import save
+
+MOST_PLOTTED = 24
+
+
+def inspect(
+    session: Session,
+    subject: str,
+    params: str | None,
+    columns: Columns,
+    reading: Reading,
+    plot: str | None,
+    draw: Callable[[str, list[Document], str], bytes],
+) -> Document:
+    """`draw` makes the picture for the file `plot`, from a title, columns and a file type."""
+    if plot is not None:
+        if not plot.lower().endswith((".png", ".svg", ".pdf")):
+            raise UsageError("--plot takes a file that ends in .png, .svg or .pdf")
+        require("plot", "--plot")
+    place, source = Location.of(subject), None
+    if sidecar_file.is_sidecar(place):
+        if params is not None:
+            raise UsageError("-p goes with data", "For example: inspect test.csv -p scaler.json")
+        model = sidecar_file.load(place)
+        document = describe_model(model, sidecar_file.relative_source(model, place))
+        drawn = describe_profile(model) if plot else []
+    elif params is not None:
+        model = sidecar_file.load(Location.of(params))
+        source = (scan := session.open(subject, reading, model)).source
+        document = describe_effect(scan, bind(model, source.names, Policy()))
+        drawn = document["columns"]
+    else:
+        source = (scan := session.open(subject, reading)).source
+        document = describe_data(scan, Recipe(**asdict(columns)))
+        drawn = [c | {"before": c["statistics"]} for c in document["columns"] if c["scaled"]]
+
+    if document["kind"] != "data":
+        names = source.names if source else Names(model.origin.columns, place.name)
+        shown = set(names.select(columns.columns) or names.names) - set(
+            names.select(columns.exclude)
+        )
+        document["columns"] = [column for column in document["columns"] if column["name"] in shown]
+        drawn = [column for column in drawn if column["name"] in shown]
+    if plot is not None:
+        check_outputs(
+            source, [place, Location.of(params or subject)], [picture := Location.of(plot)]
+        )
+        # matplotlib cannot place an axis that reaches the largest floats.
+        drawn = [c for c in drawn if (s := c["before"]) and max(s["max"], -s["min"]) < 1e305]
+        if not drawn:
+            raise FeatscaleError("there is no column to plot", "-c names columns.")
+        title = place.name if source else f"{place.name}: the training profile"
+        save(picture, draw(title, drawn[:MOST_PLOTTED], plot[-3:].lower()))
+        more = f" of {len(drawn):,} (-c picks others)" * (len(drawn) > MOST_PLOTTED)
+        count = plural(min(len(drawn), MOST_PLOTTED), "column")
+        session.listener.note(f"drew {count}{more} in {picture.name}")
+    return document

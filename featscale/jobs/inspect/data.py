@@ -1,0 +1,91 @@
+"""`inspect DATA`."""
+
+from dataclasses import replace
+from functools import partial, reduce
+
+import numpy as np
+
+from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.plan import make_plan
+from featscale.fitting.select import Selection, examine
+from featscale.fitting.survey import Survey
+from featscale.jobs.inspect.statistics import Document, cached, statistics
+from featscale.options import Recipe
+from featscale.scan.reader import Reader
+from featscale.scan.scan import Scan
+from featscale.stats.shape import describe
+from featscale.steps.auto import suggest
+from featscale.tables.blocks import Block
+
+
+def describe_data(scan: Scan, recipe: Recipe) -> Document:
+    source = scan.source
+    plan = make_plan(recipe, source)
+    typed = {name: kind for name, kind in source.passed_over.items() if name not in plan.named}
+    readable = tuple(name for name in source.names.names if name not in typed)
+    entries: dict[str, Document] = {}
+    if typed:
+        counts = scan.blocks("reading", partial(_nulls, list(typed)), list(typed))
+        rows, *nulls = reduce(np.add, counts, np.zeros(len(typed) + 1, np.intp)).tolist()
+        for (name, kind), missing in zip(typed.items(), nulls, strict=True):
+            entries[name] = _entry(name, kind.name.lower(), missing, plan.left[name])
+
+    if readable:
+        selection = examine(scan, plan, cached(scan, Reader(readable)))
+        found, rows = selection.found, selection.found.rows
+        if selection.ruling.note:
+            scan.listener.note(selection.ruling.note)
+        for name in readable:
+            missing = rows - found.column(name).count - found.column(name).text
+            entries[name] = _entry(
+                name, _type(selection, name), missing, selection.verdict(name).reason
+            )
+        if numeric := tuple(n for n in readable if found.column(n).count and not found.error(n)):
+            _add_statistics(scan, found, numeric, entries)
+    columns = [entries[name] for name in source.names.names]
+    return {"kind": "data", "source": source.location.name, "rows": rows, "columns": columns}
+
+
+def _type(selection: Selection, name: str) -> str:
+    column = selection.found.column(name)
+    if column.text:
+        return "boolean" if selection.is_boolean(name) else "mixed" if column.count else "text"
+    return "empty" if not column.count else "float" if column.fractional else "integer"
+
+
+def _entry(name: str, kind: str, missing: int, reason: str | None) -> Document:
+    return {
+        "name": name,
+        "type": kind,
+        "missing": missing,
+        "scaled": reason is None,
+        "left_alone_because": reason,
+        "suggestion": None,
+        "statistics": None,
+    }
+
+
+def _add_statistics(
+    scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document]
+) -> None:
+    job = on(View(np.arange(len(names))), describe(found.training(names)))
+    rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
+    (shape,) = rows.drive([job], "describing")
+    for column, name in enumerate(names):
+        entries[name]["statistics"] = statistics(shape, column)
+        if entries[name]["scaled"]:
+            method, reason = suggest(shape, column)
+            entries[name]["suggestion"] = {"method": method, "reason": reason}
+
+
+def _nulls(names: list[str], block: Block) -> list[int]:
+    cells, partition = block.cells(names), block.file.partition
+
+    def nulls(name: str) -> int:
+        return (
+            cells.rows * (not partition[name])
+            if name in partition
+            else cells.typed(name).null_count
+        )
+
+    return [cells.rows, *map(nulls, names)]

@@ -1,0 +1,75 @@
+"""`inspect PARAMS`."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from featscale.jobs.inspect.statistics import Document, statistics
+from featscale.model.batch import Batch
+from featscale.model.chain import UNGROUPED
+from featscale.model.model import Model
+from featscale.model.profile import Profile
+from featscale.stats.need import answer
+from featscale.stats.ragged import Ragged
+from featscale.stats.shape import describe
+from featscale.stats.training import Training
+
+
+def describe_model(model: Model, source_path: str | None) -> Document:
+    columns: list[Document] = []
+    for chain in model.chains:
+        for i, name in enumerate(chain.columns):
+            steps = [
+                {"step": call.name}
+                | {key.rstrip("_"): _of_column(value, i) for key, value in step.parameters.items()}
+                for call, step in zip(chain.calls, chain.steps, strict=True)
+            ]
+            position = len(columns)
+            profile = {
+                f.name: getattr(model.profile, f.name)[position].tolist() for f in fields(Profile)
+            }
+            columns.append(
+                {"name": name, "method": chain.method, "steps": steps, "profile": profile}
+            )
+    return {
+        "kind": "sidecar",
+        "source": source_path,
+        "rows": model.origin.rows,
+        "where": model.origin.where,
+        "target": model.target,
+        "by": model.by,
+        "groups": model.grouping.index.keys,
+        "columns": columns,
+    }
+
+
+def _of_column(value: Any, column: int) -> Any:
+    if isinstance(value, Ragged):
+        return value[column, :1].values().tolist()
+    return float(value[column, 0]) if isinstance(value, np.ndarray) else value
+
+
+def describe_profile(model: Model) -> list[Document]:
+    """Before and after, as well as the profile's percentiles can show it."""
+    columns = []
+    start = 0
+    for chain in model.chains:
+        x = model.profile.percentiles[start : start + len(chain.columns)]
+        start += len(chain.columns)
+        with np.errstate(all="ignore"):
+            before, after = (
+                answer(describe(Training(None)), v)
+                for v in (x, chain.apply(Batch.of(x, UNGROUPED)))
+            )
+        columns += [
+            {
+                "name": name,
+                "method": chain.method,
+                "before": statistics(before, i),
+                # A row norm needs whole rows, which a profile does not have.
+                "after": None if chain.by_row else statistics(after, i),
+            }
+            for i, name in enumerate(chain.columns)
+        ]
+    return columns

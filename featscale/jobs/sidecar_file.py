@@ -1,0 +1,181 @@
+"""Sidecars as files: where they go, and what they may replace."""
+
+import os
+import posixpath
+import re
+from dataclasses import replace
+from itertools import dropwhile, zip_longest
+
+from featscale.errors import FeatscaleError, UsageError, as_utf8
+from featscale.fitting import splits
+from featscale.fitting.learn import Fitted
+from featscale.model import sidecar
+from featscale.model.model import Model
+from featscale.tables import dataset
+from featscale.tables.compression import split_suffix
+from featscale.tables.formats import by_suffix
+from featscale.tables.location import Location
+from featscale.tables.source import Source
+from featscale.tables.staging import StagedFile, commit
+
+MOST_SIDECAR_BYTES = 512 << 20
+
+
+class SidecarFile(StagedFile):
+    """A place for a sidecar. Anything there that may not be replaced is refused at once."""
+
+    def __init__(self, location: Location) -> None:
+        self._old = _earlier(location)
+        super().__init__(location)
+
+    def stage(self, fitted: Fitted) -> list[str]:
+        """Returns what to tell the user once it is committed."""
+        replaced = _check_refit(self._old, fitted.model, self.location, fitted.held_out)
+        data = sidecar.dumps(fitted.model, relative_source(fitted.model, self.location))
+        if len(data) > MOST_SIDECAR_BYTES:
+            raise FeatscaleError(
+                f"the sidecar would pass the limit of {MOST_SIDECAR_BYTES >> 20} MB"
+            )
+        self.write(data)
+        return [*fitted.summary, *filter(None, [replaced]), f"saved {self.location.name}"]
+
+
+def save(fitted: Fitted, location: Location) -> None:
+    with SidecarFile(location) as staged:
+        staged.stage(fitted)
+        commit(staged)
+
+
+def default_location(source: Source) -> Location:
+    if source.piped:
+        raise UsageError("a pipe has no name to give the sidecar", "Name it with -p.")
+    place = source.root or source.location
+    stem = place.filename if source.root else split_suffix(place.filename)[0]
+    if source.root and dataset.is_glob(source.location):
+        pattern = source.location.path[len(place.path) :].lstrip("/")
+        if prefix := re.split(r"[*?\[/=]", pattern)[0].rstrip("-_. "):
+            return place.child(f"{prefix}.scaler.json")
+        if place.name == ".":  # The folder above the current one is not ours to write in.
+            return place.child(f"{stem}.scaler.json")
+    if place.store and "/" not in place.path:
+        return place.child(f"{stem}.scaler.json")
+    return place.parent.child(f"{stem}.scaler.json")
+
+
+def is_sidecar(location: Location) -> bool:
+    """By name or by its first bytes. Whether it is a sound one is for `load` to say."""
+    status = None if location.is_dash else location.status()
+    is_file = status is not None and status.kind == "file"
+    return location.name.lower().endswith(".json") or (is_file and _is_signed(location))
+
+
+def _is_signed(location: Location) -> bool:
+    with location.open() as stream, location.errors("read"):
+        head = stream.read(256)
+    return re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"featscale"', head) is not None
+
+
+def load(location: Location) -> Model:
+    status = location.status()
+    if status is None:
+        raise FeatscaleError(f"{location.name} does not exist", "`featscale fit` makes a sidecar.")
+    too_large = FeatscaleError(
+        f"{location.name} is larger than the {MOST_SIDECAR_BYTES >> 20} MB limit on a sidecar"
+    )
+    if status.kind == "file" and status.size > MOST_SIDECAR_BYTES:
+        raise too_large
+    with location.open() as stream, location.errors("read"):
+        data = bytearray(stream.read(4096))
+        # A large data file named by mistake need not be read to the end.
+        while b"{" in data[:4096] and (chunk := stream.read(1 << 20)):
+            data += chunk
+            if len(data) > MOST_SIDECAR_BYTES:
+                raise too_large
+    model = sidecar.loads(bytes(data), location.name)
+    path = model.origin.path
+    if path is not None and "://" not in path:
+        folder = posixpath.dirname(location.path if location.store else location.address)
+        scheme = location.name.partition("://")[0] + "://" if location.store else ""
+        path = scheme + posixpath.normpath(posixpath.join(folder, path))
+    return replace(model, origin=replace(model.origin, path=path))
+
+
+def relative_source(model: Model, location: Location) -> str | None:
+    path = model.origin.path
+    if path is None:
+        return None
+    if "://" in path:
+        together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
+        return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
+    if location.store:
+        return as_utf8(os.path.basename(path))
+    folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
+    try:
+        return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))
+    except ValueError:  # Another drive, on Windows.
+        return as_utf8(os.path.basename(path))
+
+
+def _earlier(location: Location) -> Model | None:
+    """The sound sidecar that writing here would replace. Any other file is refused."""
+    status = location.status() if location.descriptor is None else None
+    if (
+        status is None
+        and (suffix := split_suffix(location.filename)[1]) != ".txt"
+        and by_suffix(suffix)
+    ):
+        raise UsageError(
+            f"the sidecar is JSON, and {location.name} looks like a name for data",
+            "fit writes no data; fit-transform does.",
+        )
+    if status is None or status.kind != "file" or status.size == 0:
+        return None
+    try:
+        return load(location)
+    except FeatscaleError:
+        if _is_signed(location):
+            return None
+    raise FeatscaleError(
+        f"{location.name} exists and is not a sidecar, so it will not be replaced",
+        "Name another file for the sidecar.",
+    )
+
+
+def _check_refit(
+    old: Model | None, new: Model, location: Location, held_out: bool | None
+) -> str | None:
+    """Refuse a refit on held-out data. Returns a note if the source differs.
+
+    `held_out` is what the fit made of its source, or None under `--force`.
+    """
+    if old is None:
+        return None
+    before, now = relative_source(old, location), relative_source(new, location)
+    if (before, old.origin.where) == (now, new.origin.where):
+        return None
+    was = _describe(before, old)
+    if held_out or (held_out is not None and _moved_to_held_out(old, new)):
+        raise FeatscaleError(
+            f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
+            f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
+            "To refit all the same, pass --force.",
+        )
+    return f"note: replaced {location.name}, which was fitted on {was}"
+
+
+def _moved_to_held_out(old: Model, new: Model) -> bool:
+    """By the part of the path that has changed, so that a project may lie below `test/`."""
+    if old.origin.path is None or new.origin.path is None:
+        return False
+    before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
+    changed = [
+        name
+        for name, _ in dropwhile(lambda pair: pair[0] == pair[1], zip_longest(now, before))
+        if name
+    ]
+    return splits.role(changed, beside_training=splits.role(before) == "train") == "held out"
+
+
+def _describe(path: str | None, model: Model) -> str:
+    rows = "".join(f" where {condition}" for condition in model.origin.where)
+    return (path or "a pipe or a DataFrame") + rows

@@ -1,0 +1,1 @@
+"""The table of `compare`, and the command that it ends with."""

@@ -1,0 +1,119 @@
+"""The tables of `inspect`."""
+
+from typing import Any
+
+from featscale.errors import listing, plural
+from featscale.jobs.inspect.statistics import Document
+from featscale.report.terminal import number, percent, print_table, say, sparkline
+
+_SPREAD = ("min", "q1", "median", "q3", "max", "mean", "std")
+
+
+def show(document: Document) -> None:
+    {"data": _data, "effect": _effect, "sidecar": _sidecar}[document["kind"]](document)
+
+
+def _data(document: Document) -> None:
+    columns = document["columns"]
+    scaled = sum(column["scaled"] for column in columns)
+    size = f"{plural(document['rows'], 'row')}, {plural(len(columns), 'column')}"
+    say(f"{document['source']}: {size}; fit would scale {scaled:,}")
+    say()
+    print_table(
+        ["column", "=type", ">missing", "=histogram", "suggestion"],
+        (
+            [c["name"], c["type"], f"{c['missing']:,}", _histogram(c["statistics"]), _advice(c)]
+            for c in columns
+        ),
+    )
+    rows = [
+        [c["name"], *_numbers(s, _SPREAD), _skew(s), percent(s["outliers"])]
+        for c in columns
+        if (s := c["statistics"])
+    ]
+    if rows:
+        say()
+        print_table(["column", *(f">{key}" for key in _SPREAD), ">skew", ">outliers"], rows)
+
+
+def _numbers(statistics: Document, keys: tuple[str, ...]) -> list[str]:
+    # A mean of 3e-16 beside a spread of 1 is rounding, and reads better as 0.
+    noise = 1e-12 * (statistics["q3"] - statistics["q1"])
+    return [number(0 if abs(statistics[key]) < noise else statistics[key]) for key in keys]
+
+
+def _histogram(statistics: Document | None) -> str:
+    return sparkline(statistics["histogram"]) if statistics else ""
+
+
+def _skew(statistics: Document) -> str:
+    skew = statistics["skew"]
+    return f"{round(skew, 1) + 0.0:.1f}" if skew == skew else ""
+
+
+def _advice(column: Document) -> str:
+    if column["suggestion"]:
+        return "{method}: {reason}".format(**column["suggestion"])
+    return "standard" if column["scaled"] else f"left alone: {column['left_alone_because']}"
+
+
+def _effect(document: Document) -> None:
+    columns = document["columns"]
+    say(f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling")
+    say()
+    print_table(
+        ["column", "method", ">missing", ">below range", ">above range"],
+        (
+            [
+                c["name"],
+                c["method"],
+                *(f"{c[k]:,}" for k in ("missing", "below_range", "above_range")),
+            ]
+            for c in columns
+        ),
+    )
+    say()
+    keys = ("min", "median", "max", "mean", "std")
+    print_table(
+        ["column", "= ", *(f">{key}" for key in keys), ">skew", "=histogram"],
+        (
+            [c["name"], stage, *_numbers(s, keys), _skew(s), _histogram(s)]
+            for c in columns
+            for stage in ("before", "after")
+            if (s := c[stage])
+        ),
+    )
+    if unseen := document["unseen_groups"]:
+        say()
+        say(f"{plural(unseen, 'group')} not seen in training, shown here with the ungrouped fit")
+
+
+def _sidecar(document: Document) -> None:
+    where = f" where {' and '.join(document['where'])}" * bool(document["where"])
+    source = document["source"] or "a pipe or a DataFrame"
+    say(f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
+    if document["target"] is not None:
+        say(f"target: {document['target']}")
+    if document["by"]:
+        keys = listing(["/".join(key) for key in document["groups"]])
+        say(f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}")
+        say("The table shows the ungrouped fit; the sidecar has each group's parameters.")
+    say()
+    print_table(
+        ["column", "=step", "parameters", ">min", ">max"],
+        (
+            [c["name"], step["step"], _parameters(step)]
+            + [number(c["profile"][end]) if step is c["steps"][0] else "" for end in ("min", "max")]
+            for c in document["columns"]
+            for step in c["steps"]
+        ),
+    )
+
+
+def _parameters(step: Document) -> str:
+    def spell(value: Any) -> str:
+        if isinstance(value, list):
+            return f"{len(value):,}"
+        return str(value).lower() if isinstance(value, bool) else f"{value:.6g}"
+
+    return " ".join(f"{key}={spell(value)}" for key, value in step.items() if key != "step")

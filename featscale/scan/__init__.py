@@ -1,0 +1,1 @@
+"""Passes over a source, whose blocks are read as numbers and keys."""

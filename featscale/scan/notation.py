@@ -1,0 +1,120 @@
+"""Settling, once for a source, how its cells are read."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from featscale.errors import FeatscaleError
+from featscale.model.model import Origin
+from featscale.scan.reader import Reader
+from featscale.tables.blocks import File
+from featscale.tables.keys import Where
+from featscale.tables.source import Source
+from featscale.values.marks import Case, Evidence, Ruling, spelt_out, told
+from featscale.values.numbers import Notation
+
+# How many cells are looked at: first a few, and more if those settle nothing.
+_FEW_CELLS, _MANY_CELLS = 4_000, 100_000
+_FEWEST_ROWS = 8
+
+
+def settle(
+    source: Source,
+    columns: Sequence[str],
+    named: Collection[str],
+    where: Where | None = None,
+    origin: Origin | None = None,
+) -> Ruling:
+    """Give each file its notation, judged by `columns` in the first rows that `where` selects.
+
+    Those that are not `named` have a say only if they hold numbers. `origin` is a sidecar's.
+    """
+    reading, rulings = source.request.reading, []
+    for separator in dict.fromkeys(file.separator for file in source.files):
+        files = [file for file in source.files if file.separator == separator]
+        # In a typed table, text is taken for numbers only on request.
+        written = [n for n in columns if files[0].holds_text(n) and (separator or n in named)]
+        ruling, evidence = _judge(source, files, written, named, where, origin)
+        notation = ruling.notation
+        if origin and separator == ";" and not notation.settled:
+            notation = _house_style(source, files, columns, notation)
+        if reading.thousands and reading.thousands not in notation.thousands:
+            notation = replace(notation, thousands=spelt_out(reading.thousands))
+        if origin:
+            notation = replace(notation, na=origin.na, sentinels=origin.sentinels)
+        wordy = frozenset(c.name for c in evidence if not c.is_plain(notation.decimal))
+        for file in files:
+            file.notation, file.wordy = notation.with_na(reading.na), wordy
+        rulings.append(ruling)
+    return replace(rulings[0], witnesses=frozenset().union(*(v.witnesses for v in rulings)))
+
+
+def _judge(
+    source: Source,
+    files: list[File],
+    columns: list[str],
+    named: Collection[str],
+    where: Where | None,
+    origin: Origin | None,
+) -> tuple[Ruling, list[Evidence]]:
+    reading, separator = source.request.reading, files[0].separator
+    missing = Notation(na=(*reading.na, *(origin.na if origin else ()))).missing
+
+    def gather(cells: int) -> list[Evidence]:
+        evidence = [Evidence(name, name in named) for name in columns]
+        for column, sample in zip(evidence, first_cells(files, columns, where, cells), strict=True):
+            column.add(sample, missing)
+        return evidence
+
+    def decide(evidence: list[Evidence]) -> Ruling:
+        case = Case(evidence, separator, source.location.name)
+        return (
+            case.decide(origin.marks, origin.layout.delimiter == separator)
+            if origin
+            else case.decide()
+        )
+
+    evidence = gather(_FEW_CELLS)
+    if marks := told(reading.decimal, reading.thousands):
+        return Ruling(Notation(*marks, settled=True), marks), evidence
+    with suppress(FeatscaleError):
+        ruling = decide(evidence)
+        if ruling.notation.settled and any(c.clues and c.counts for c in evidence):
+            return ruling, evidence
+    evidence = gather(_MANY_CELLS)
+    return decide(evidence), evidence
+
+
+def _house_style(
+    source: Source, files: list[File], scaled: Sequence[str], notation: Notation
+) -> Notation:
+    """Whole numbers show no mark. Once scaled, they get the one that the other columns have."""
+    others = sorted(set(files[0].names).difference(scaled))
+    for name, sample in zip(others, first_cells(files, others, None, _FEW_CELLS), strict=True):
+        column = Evidence(name, named=False)
+        column.add(sample, notation.missing)
+        if column.counts and column.is_mostly_commas and ("decimal", ",") in column.clues:
+            return replace(notation, decimal=",")
+    return notation
+
+
+def first_cells(
+    files: Sequence[File], columns: Sequence[str], where: Where | None, cells: int
+) -> list[list[str]]:
+    """About this many cells of some text columns, from the first rows that `where` selects."""
+    found: list[list[str]] = [[] for _ in columns]
+    if not columns:
+        return found
+    reader, wanted = Reader(tuple(columns), where=where), max(cells // len(columns), _FEWEST_ROWS)
+    for block in chain.from_iterable(file.preview(reader.names) for file in files):
+        read = block.cells(reader.names)
+        kept, _ = reader.training_rows(block, read)
+        rows = (np.arange(read.rows) if kept is None else np.flatnonzero(kept))[:wanted]
+        for sample, more in zip(found, read.spellings(columns, rows), strict=True):
+            sample += more
+        if not (wanted := wanted - len(rows)):
+            break
+    return found

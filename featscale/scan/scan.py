@@ -1,0 +1,95 @@
+"""Passes over one source."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from featscale.errors import FeatscaleError
+from featscale.listener import Listener
+from featscale.scan.cache import Cache
+from featscale.tables.blocks import Block, Span, block_bytes
+from featscale.tables.location import Location
+from featscale.tables.scratch import Scratch
+from featscale.tables.source import Source
+from featscale.workers.ordered import Sink
+from featscale.workers.pool import Work, Workers
+
+R = TypeVar("R")
+_MANY_FILES = 64
+
+
+@dataclass(frozen=True)
+class _Tracked:
+    """Adds an item's span to its result."""
+
+    task: Callable[[Any], Any]
+    writes: bool
+
+    def __call__(self, item: Any) -> Any:
+        if not self.writes:
+            return item.span, self.task(item)
+        output, result = self.task(item)
+        return output, (item.span, result)
+
+
+@dataclass(frozen=True)
+class Scan:
+    source: Source
+    workers: Workers
+    scratch: Scratch
+    listener: Listener
+
+    @property
+    def _is_small(self) -> bool:
+        return self.source.weight * 8 <= 2 * block_bytes()
+
+    def blocks(self, label: str, task: Callable[[Block], R], names: Sequence[str]) -> Iterator[R]:
+        """One pass, in which `task` reads the columns `names` of each block."""
+        return self.map(label, task, self.source.parts(names), self.source.format.work)
+
+    def map(
+        self,
+        label: str,
+        task: Callable[[Any], Any],
+        parts: Iterable[Iterable[Any]],
+        work: Work,
+        sink: Sink | None = None,
+    ) -> Iterator[Any]:
+        """`Workers.map` over items that have a `span`, with progress."""
+        source, files = self.source, len(self.source.files)
+        if self._is_small:
+            work = Work.LITTLE
+        elif files >= _MANY_FILES and source.weight * 8 <= files * block_bytes():
+            work = Work.FILES
+        results: Iterator[tuple[Span, Any]]
+        try:
+            tracked = _Tracked(task, sink is not None)
+            with closing(self.workers.map(tracked, parts, work, sink)) as results:
+                for span, result in results:
+                    yield result
+                    self.listener.progress(label, source.share(span))
+        except Exception:
+            source.verify()  # A file that changed explains any error in it.
+            raise
+        source.verify()
+
+    def new_cache(self, columns: tuple[str, ...]) -> Cache | None:
+        if self.workers.cluster:
+            return None
+        return Cache(columns, None if self._is_small else self.scratch.path())
+
+    def check_visible(self, *locations: Location) -> None:
+        """Refuse places that are not the same on a cluster's workers as here."""
+        cluster = self.workers.cluster
+        for location in locations:
+            if cluster and (worker := cluster.dissenter(_look, location)):
+                raise FeatscaleError(
+                    f"worker {worker} cannot see {location.name}",
+                    "Use object storage, or a path that is mounted alike on every machine.",
+                )
+
+
+def _look(location: Location) -> tuple[str, int] | None:
+    status = location.status()
+    return (status.kind, status.size if status.kind == "file" else 0) if status else None

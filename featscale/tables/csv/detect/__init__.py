@@ -1,0 +1,1 @@
+"""How a CSV file is laid out: one question to a file."""

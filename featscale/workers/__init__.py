@@ -1,0 +1,1 @@
+"""One ordered map: inline, on threads, in processes or on a Dask cluster."""

@@ -1,0 +1,97 @@
+"""Choosing the workers for a map."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from enum import Enum, auto
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from featscale.workers.ordered import Sink
+from featscale.workers.threads import on_threads, run_parts
+
+if TYPE_CHECKING:
+    from featscale.workers.cluster import Cluster
+    from featscale.workers.processes import Processes
+
+# Each worker takes memory, and past this many the one reader and writer cannot keep them busy.
+_MOST_DEFAULT_JOBS = 16
+_HANDFUL = 8
+
+
+class Work(Enum):
+    """What a task spends its time on."""
+
+    # Too little for workers to pay.
+    LITTLE = auto()
+    # NumPy and Arrow, which release the GIL.
+    NATIVE = auto()
+    # Parsing and formatting text, which holds it.
+    TEXT = auto()
+    # Opening many small files, which holds it too.
+    FILES = auto()
+
+
+class Workers:
+    """Without `start_processes` it has only threads, for a library must not fork its host."""
+
+    def __init__(
+        self,
+        jobs: int | None,
+        start_processes: "Callable[[int], Processes] | None" = None,
+    ) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.jobs = jobs or min(cores or 1, _MOST_DEFAULT_JOBS)
+        self.cluster: Cluster | None = None
+        self._start_processes = start_processes
+        self._processes: Processes | None = None
+
+    def connect(self, address: str) -> None:
+        """From now on, work on this Dask cluster."""
+        from featscale.workers.cluster import Cluster
+
+        self.cluster = self.cluster or Cluster(address)
+
+    def map(
+        self,
+        task: Callable[[Any], Any],
+        parts: Iterable[Iterable[Any]],
+        work: Work,
+        sink: Sink | None = None,
+    ) -> Generator[Any]:
+        """`task` on every item, in order. A part is items that one worker can get by itself."""
+        items = chain.from_iterable(parts)
+        if self.cluster:
+            results = self.cluster.map(task, parts)
+        elif self.jobs == 1 or work is Work.LITTLE:
+            results = (task(item) for item in items)
+        elif work is Work.NATIVE or self._start_processes is None:
+            results = on_threads(task, items, self.jobs)
+        else:
+            processes = self._processes = self._processes or self._start_processes(self.jobs)
+            if work is Work.FILES:
+                lists = processes.map(partial(run_parts, task), _handfuls(parts))
+                results = _flattened(lists)
+            elif sink and sink.file:
+                results, sink = processes.map(task, items, sink.file), None
+            else:
+                results = processes.map(task, items)
+        with closing(results):
+            yield from sink.drain(results) if sink else results
+
+    def close(self) -> None:
+        for workers in (self._processes, self.cluster):
+            if workers:
+                workers.close()
+
+
+def _handfuls(parts: Iterable[Iterable[Any]]) -> Iterator[list[Iterable[Any]]]:
+    remaining = iter(parts)
+    while handful := list(islice(remaining, _HANDFUL)):
+        yield handful
+
+
+def _flattened(lists: Generator[list[Any]]) -> Generator[Any]:
+    with closing(lists):
+        yield from chain.from_iterable(lists)
