@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from featscale.errors import UsageError, quote
 from featscale.fitting.learn import Fitted
@@ -18,6 +18,7 @@ from featscale.tables.location import Location
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+Table = TypeVar("Table", bound="DataFrame | Mapping[str, Any]")
 Path: TypeAlias = str | os.PathLike[str]
 # One option's text, or several as if the option were repeated.
 Texts: TypeAlias = str | Iterable[str]
@@ -61,38 +62,17 @@ class Scaler:
         """Write the sidecar, under the same guards as `featscale fit`."""
         sidecar_file.save(self._fitted, Location.of(path, "stdout"))
 
-    @overload
     def transform(
-        self, data: Mapping[str, Any], *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
-    ) -> dict[str, Any]: ...
-    @overload
-    def transform(
-        self, data: "DataFrame", *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
-    ) -> "DataFrame": ...
-    def transform(
-        self, data: Any, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
-    ) -> Any:
+        self, data: Table, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
+    ) -> Table:
         """Scale a DataFrame into a new one with the same index, or one row into a new dict."""
-        return self._apply(data, Policy(out_of_range, unseen))
+        return cast(Table, self._apply(data, Policy(out_of_range, unseen)))
 
-    @overload
     def inverse(
-        self,
-        data: Mapping[str, Any],
-        *,
-        columns: Texts = ...,
-        map: Pairs = ...,
-        unseen: Unseen = ...,
-    ) -> dict[str, Any]: ...
-    @overload
-    def inverse(
-        self, data: "DataFrame", *, columns: Texts = ..., map: Pairs = ..., unseen: Unseen = ...
-    ) -> "DataFrame": ...
-    def inverse(
-        self, data: Any, *, columns: Texts = (), map: Pairs = (), unseen: Unseen = "error"
-    ) -> Any:
+        self, data: Table, *, columns: Texts = (), map: Pairs = (), unseen: Unseen = "error"
+    ) -> Table:
         """Undo `transform`. `map` pairs columns of `data` with fitted ones."""
-        return self._apply(data, Undoing(_texts(columns), _texts(map), unseen))
+        return cast(Table, self._apply(data, Undoing(_texts(columns), _texts(map), unseen)))
 
 
 def fit(

@@ -12,11 +12,13 @@ from featscale.model.batch import Batch
 from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model, Origin
 from featscale.options import Policy
+from featscale.scan.cache import Cache
 from featscale.scan.notation import settle
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Block, Cells, repeated_column
 from featscale.tables.keys import Keys
+from featscale.values.numbers import Notation
 from featscale.values.precision import same_value
 
 
@@ -93,8 +95,11 @@ class Binding:
         ends[:, [name == self.model.target for name in self.fitted]] = np.nan
         return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
 
-    def prepare(self, scan: Scan) -> None:
-        """Refuse columns that have the right name but cannot be used, and settle the notation."""
+    def prepare(self, scan: Scan, cache: Cache | None = None) -> "Binding":
+        """Refuse columns that have the right name but cannot be used, and settle the notation.
+
+        `cache` is from a fit on the same source.
+        """
         first, columns = scan.source.files[0], self.reader.columns
         for name in self.reader.names:
             if name in first.repeated:
@@ -103,8 +108,14 @@ class Binding:
             raise FeatscaleError(
                 f"{quote(keys[0])} is a partition key here, which cannot be scaled"
             )
+        before = [file.notation for file in scan.source.files]
         if note := settle(scan.source, columns, set(columns), origin=self.origin).note:
             scan.listener.note(note)
+        # Rows that training left out can settle a notation that it left open.
+        same = cache and all(
+            map(Notation.reads_like, before, (f.notation for f in scan.source.files))
+        )
+        return replace(self, reader=replace(self.reader, cache=cache)) if same else self
 
     def batch(self, x: Floats, keys: Keys | None) -> Batch:
         """The values with each row's group."""

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 
 from featscale.apply.binding import Binding, Tally
 from featscale.apply.rounding import finish
-from featscale.errors import CellError
 from featscale.options import Writing
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Block, File, Span
@@ -30,11 +29,9 @@ class _Rewrite:
 
     def block(self, writer: Writer, block: Block) -> tuple[Any, Tally]:
         cells = block.cells()
-        try:
+        with cells.explaining(self.binding.reader.columns):
             batch, tally = self.binding.scale_block(block, cells)
             y = finish(batch, self.writing)
-        except CellError as error:
-            raise cells.explain(error, self.binding.reader.columns) from None
         return writer.encode(cells, y, batch.rows if tally.dropped else None), tally
 
     def file(self, file: File, name: str, stream: BinaryIO, each: Callable[..., Any]) -> Tally:
@@ -77,12 +74,10 @@ def write(
     source, format = scan.source, output.format(scan.source)
     if format.is_typed():
         names = untouched(source.files[0], binding.reader.columns, writing.suffix)
-        keys = zip(
-            binding.reader.by, zip(*binding.model.grouping.index.keys, strict=True), strict=True
-        )
-        source.format.find_types(
-            source.files, names, dict(keys), partial(scan.blocks, "finding types")
-        )
+        keys = dict(zip(binding.reader.by, binding.model.grouping.index.columns, strict=True))
+        types = source.files[0].find_types(names, keys, partial(scan.blocks, "finding types"))
+        for file in source.files:
+            file.types = types
     rewrite = _Rewrite(binding, writing, format)
     work = Work.TEXT if Work.TEXT in (source.format.work, format.work) else Work.NATIVE
     each = partial(scan.map, "writing", work=work)

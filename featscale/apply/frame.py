@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from featscale.apply.binding import Binding
-from featscale.errors import CellError
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Block
 from featscale.tables.frame import FrameFile
@@ -20,10 +19,8 @@ def scale_frame(scan: Scan, binding: Binding) -> Any:
 
     def fill(block: Block) -> None:
         cells, start = block.cells(), block.span.start
-        try:
+        with cells.explaining(columns):
             batch, tally = binding.scale_block(block, cells)
-        except CellError as error:
-            raise cells.explain(error, columns) from None
         rows = start + batch.rows if tally.dropped else slice(start, start + cells.rows)
         y[:, rows], kept[rows] = batch.x, True
 

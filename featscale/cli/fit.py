@@ -57,7 +57,7 @@ def fit_transform(
     running: Running,
 ) -> None:
     """Fit on training data, save the sidecar, and write that data scaled."""
-    from featscale.jobs.fit import fit_transform
+    from featscale.jobs.fit import fit_and_save
 
     with start(running, writing.output) as session:
-        fit_transform(session, train, params, recipe, reading, writing, policy)
+        fit_and_save(session, train, params, recipe, reading, (writing, policy))

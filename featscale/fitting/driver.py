@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
-from featscale.fitting.survey import Basics, BasicsPart
 from featscale.model.batch import Batch
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats.need import Fit, Groups, Need
 from featscale.stats.sample import Lottery
+from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import Block, Span, block_rows
 from featscale.values.keys import KeyIndex
 from featscale.workers.pool import Work
@@ -108,8 +108,8 @@ def _answer(requests: Sequence[tuple[View, Need]], groups: int, batch: Batch, _:
     return parts
 
 
-def _basics(lottery: Lottery, batch: Batch, page: int) -> BasicsPart:
-    return Basics.summarise(batch.x, lottery, page)
+def _basics(lottery: Lottery, batch: Batch, page: int) -> Basics:
+    return Basics.of(batch.x, lottery, page)
 
 
 @dataclass
@@ -140,11 +140,11 @@ class Rows:
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)
 
-    def basics(self) -> Basics:
-        basics = Basics(len(self.reader.columns))
-        for part in self._pass("fitting", partial(_basics, basics.lottery)):
-            basics.add(part)
-        return basics
+    def training(self) -> Training:
+        parts = self._pass(
+            "fitting", partial(_basics, Lottery.for_columns(len(self.reader.columns)))
+        )
+        return reduce(lambda total, part: part.added_to(total), parts).training()
 
     def _pass(self, label: str, summarise: Callable[..., T]) -> Iterator[T]:
         source, reader = self.scan.source, self.reader

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
-from featscale.fitting.driver import Job, Rows, View, on
+from featscale.fitting.driver import Rows, View, on
 from featscale.fitting.plan import Choice, make_plan
 from featscale.fitting.select import select
-from featscale.fitting.stepwise import Remarks, fit_chain
-from featscale.fitting.summary import Summary
+from featscale.fitting.stepwise import fit_chain
+from featscale.fitting.summary import few_values, remark, summary
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model, Origin
 from featscale.model.profile import Profile
@@ -59,23 +59,24 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
 
     choices, left = selection.choices()
     reader = replace(found.reader, columns=tuple(choices))
-    index = KeyIndex(sorted(found.keys), found.typed, Notation(*marks or ()))
+    index = KeyIndex(
+        sorted(found.keys), tuple(name in found.typed for name in plan.by), Notation(*marks or ())
+    )
     if (series := len(index.keys) * len(choices)) > MOST_SERIES:
         raise over_limit(series, MOST_SERIES, "groups × columns")
     rows = Rows(scan, reader, found.blocks, index)
     # The survey's blocks are cut through the rows left out too, which could move the last bit.
-    moments, sample = (
-        rows.basics().of() if plan.where else found.basics.of(found.positions(choices))
-    )
+    data = rows.training() if plan.where else found.training(choices)
+    moments, sample = data.known, data.sample
+    assert moments is not None and sample is not None
     with np.errstate(over="ignore"):
         if (vast := np.isinf(moments.max - moments.min)).any():
             raise _too_large(reader.columns[int(vast.argmax())], "scaling")
 
-    summary = Summary(found.rows, left)
-    whole = np.array([not found.column(name).fractional for name in choices])
-    summary.describe(reader.columns, moments, sample, whole, plan.named)
-    layout = _lay_out(_resolve_auto(rows, list(choices.values()), moments, sample))
-    chains, grouping = _fit_chains(rows, layout, moments, sample, summary)
+    unasked = [name not in plan.named and not found.column(name).fractional for name in choices]
+    remarks = few_values(reader.columns, moments, sample, np.array(unasked))
+    layout = _lay_out(rows, list(choices.values()), data)
+    chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
     first = source.files[0]
     origin = Origin(
         None if source.piped or source.location.is_dash else source.location.address,
@@ -90,27 +91,20 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         first.layout,
     )
     profile = Profile.of(moments, sample, found.rows).take(_order(layout))
-    summary.remarks += filter(None, [selection.ruling.note])
+    remarks += filter(None, [selection.ruling.note])
     if held_out:
-        summary.remarks.append(f"{source.location.name} is named like held-out data; is it?")
+        remarks.append(f"{source.location.name} is named like held-out data; is it?")
     model = Model(origin, plan.target, chains, profile, grouping)
     cache = reader.cache and replace(reader.cache, drain=True)
-    return Fitted(
-        model, source.notes, summary.lines(model), None if recipe.force else held_out, cache
-    )
+    lines = summary(model, left, remarks)
+    return Fitted(model, source.notes, lines, None if recipe.force else held_out, cache)
 
 
-def _resolve_auto(rows: Rows, choices: list[Choice], m: Moments, sample: Floats) -> list[Choice]:
-    columns = np.flatnonzero([not choice.calls for choice in choices])
-    if len(columns):
-        data = Training(sample[columns], m.take(columns))
-        (shape,) = rows.drive([on(View(columns), describe(data))], "choosing")
-        for position, column in enumerate(columns):
+def _lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
+    if len(auto := np.flatnonzero([not choice.calls for choice in choices])):
+        (shape,) = rows.drive([on(View(auto), describe(data.take(auto)))], "choosing")
+        for position, column in enumerate(auto.tolist()):
             choices[column] = Choice(parse_chain(suggest(shape, position)[0]))
-    return choices
-
-
-def _lay_out(choices: list[Choice]) -> Layout:
     columns: dict[Choice, list[int]] = {}
     for column, choice in enumerate(choices):
         columns.setdefault(choice, []).append(column)
@@ -123,60 +117,52 @@ def _order(layout: Layout) -> Ints:
 
 
 def _fit_chains(
-    rows: Rows, layout: Layout, m: Moments, sample: Floats, summary: Summary
+    rows: Rows, layout: Layout, m: Moments, data: Training, remarks: list[str]
 ) -> tuple[tuple[Chain, ...], Grouping]:
-    names = rows.reader.columns
-
+    names, order = rows.reader.columns, _order(layout)
+    views = [(False, data)]
+    if rows.reader.by:
+        (each,) = rows.drive(
+            [on(View(np.arange(len(names)), grouped=True), Training(None).moments())]
+        )
+        views.append((True, Training(None, each)))
     lenders: list[list[Step]] = [[] for _ in layout]
-
-    def jobs(known: Moments, grouped: bool) -> list[Job[tuple[Chain, Remarks]]]:
-        return [
+    results = rows.drive(
+        [
             fit_chain(
-                tuple(names[column] for column in columns),
+                tuple(names[i] for i in columns),
                 choice.calls,
                 View(columns, grouped=grouped),
-                Training(None if grouped else sample[columns], known.take(columns)),
+                known.take(columns),
                 lender,
             )
+            for grouped, known in views
             for (choice, columns), lender in zip(layout, lenders, strict=True)
         ]
-
-    order = _order(layout)
+    )
+    for chain, found in results:
+        for text, mask in found:
+            remarks += remark(text, chain.columns, mask[:, 1:] if mask.shape[1] > 1 else mask)
+    chains = [_checked(chain) for chain, _ in results[: len(layout)]]
     if not rows.reader.by:
-        chains = _checked(rows.drive(jobs(m, grouped=False)), summary, slice(None))
-        return chains, Grouping((), rows.index, m.min[order], m.max[order])
+        return tuple(chains), Grouping((), rows.index, m.min[order], m.max[order])
 
-    everything = View(np.arange(len(names)), grouped=True)
-    (each,) = rows.drive([on(everything, Training(None).moments())])
-    results = rows.drive(jobs(m, grouped=False) + jobs(each, grouped=True))
-    plain = _checked(results[: len(layout)], summary, slice(None))
     # No row is in group 0. Like any group without values, it gets the ungrouped fit.
     empty = each.count == 0
-    filled = [
-        (chain.where(empty[columns], fallback), remarks)
-        for (chain, remarks), fallback, (_, columns) in zip(
-            results[len(layout) :], plain, layout, strict=True
-        )
-    ]
-    chains = _checked(filled, summary, slice(1, None))
-    summary.remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
+    for i, (chain, _) in enumerate(results[len(layout) :]):
+        chains[i] = _checked(chain.where(empty[layout[i][1]], chains[i]))
+    remarks += remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
     low, high = np.where(empty, m.min, each.min)[order], np.where(empty, m.max, each.max)[order]
     moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))
     moments[:, :, :1] = m.count, m.mean, m.std
-    return chains, Grouping(rows.reader.by, rows.index, low, high, moments[:, order])
+    return tuple(chains), Grouping(rows.reader.by, rows.index, low, high, moments[:, order])
 
 
-def _checked(
-    results: list[tuple[Chain, Remarks]], summary: Summary, groups: slice
-) -> tuple[Chain, ...]:
-    """Pass on the remarks about `groups`, and refuse parameters that have overflowed."""
-    for chain, remarks in results:
-        for text, mask in remarks:
-            summary.remark(text, chain.columns, mask[:, groups])
-        for call, step in zip(chain.calls, chain.steps, strict=True):
-            if not (finite := step.is_finite()).all():
-                raise _too_large(chain.columns[int(finite.argmin())], call.name)
-    return tuple(chain for chain, _ in results)
+def _checked(chain: Chain) -> Chain:
+    for call, step in zip(chain.calls, chain.steps, strict=True):
+        if not (finite := step.is_finite()).all():
+            raise _too_large(chain.columns[int(finite.argmin())], call.name)
+    return chain
 
 
 def _too_large(column: str, purpose: str) -> FeatscaleError:

@@ -6,16 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask
+from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
 from featscale.fitting.splits import MOST_LABELS
 from featscale.scan.cache import Parsed
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
-from featscale.stats.moments import Moments, MomentsNeed, MomentsPart
-from featscale.stats.need import Groups
-from featscale.stats.sample import Lottery, Sample, Tickets
-from featscale.stats.training import Training
+from featscale.stats.sample import Lottery
+from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import INFINITE, NOT_A_NUMBER, Block, Cells, Numbers, Span
 from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
@@ -25,85 +23,55 @@ from featscale.values.numbers import way_out
 MOST_GROUPS = 1_000_000
 
 
-@dataclass
-class Facts:
-    """Per column, over the training rows."""
-
-    # How many cells are neither a number nor missing.
-    text: Ints
-    fractional: Mask
-    zero_padded: Mask
-    # Whether it has an integer that a float64 cannot hold.
-    huge: Mask
-    # Where the first text cell is, and the first few of them.
-    first_text: dict[int, tuple[str, list[str]]]
-    first_infinite: dict[int, FeatscaleError]
-
-    @classmethod
-    def blank(cls, columns: int) -> "Facts":
-        fractional, zero_padded, huge = np.zeros((3, columns), np.bool_)
-        return cls(np.zeros(columns, np.intp), fractional, zero_padded, huge, {}, {})
-
-    def add(self, later: "Facts") -> None:
-        self.text += later.text
-        self.fractional |= later.fractional
-        self.zero_padded |= later.zero_padded
-        self.huge |= later.huge
-        self.first_text = later.first_text | self.first_text
-        self.first_infinite = later.first_infinite | self.first_infinite
-
-
 @dataclass(frozen=True)
 class Column:
-    """What the training rows hold in one column. See `Facts`."""
+    """What the training rows hold in one column."""
 
+    # How many cells are numbers, and how many are neither that nor missing.
     count: int
-    min: float
-    max: float
     text: int
     fractional: bool
     zero_padded: bool
+    # Whether it has an integer that a float64 cannot hold.
     huge: bool
-    examples: list[str]
-
-
-BasicsPart = tuple[MomentsPart, tuple[Tickets, Floats]]
-
-
-class Basics:
-    """The moments and the sample, which every fit starts from."""
-
-    def __init__(self, columns: int) -> None:
-        self.lottery = Lottery.for_columns(columns)
-        self.moments = Moments.empty(columns, 1)
-        self.sample = Sample(self.lottery)
-
-    @staticmethod
-    def summarise(x: Floats, lottery: Lottery, seed: int) -> BasicsPart:
-        return MomentsNeed().summarise(x, Groups.single(x.shape[1])), lottery.draw(x, seed)
-
-    def add(self, part: BasicsPart) -> None:
-        MomentsNeed().merge(self.moments, part[0])
-        self.sample.add(part[1])
-
-    def of(self, columns: list[int] | slice = slice(None)) -> tuple[Moments, Floats]:
-        return self.moments.take(columns), self.sample.values()[columns]
+    min: float
+    max: float
+    # Where the first text cell is, and the first few of them.
+    place: str = ""
+    examples: tuple[str, ...] = ()
 
 
 @dataclass
 class Survey:
+    """Of one block or of all. `tallies` has the first five fields of `Column` for each column."""
+
     reader: Reader
-    facts: Facts
-    basics: Basics
+    tallies: Ints
+    basics: Basics | None = None
+    first_text: dict[int, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
+    first_infinite: dict[int, FeatscaleError] = field(default_factory=dict)
     # Every block that has training rows, with their number.
     blocks: list[tuple[Span, int]] = field(default_factory=list)
     keys: set[Key] = field(default_factory=set)
-    # Some values of each `--where` column.
+    # The `--by` columns that any file stores as numbers.
+    typed: set[str] = field(default_factory=set)
+    # Some values of each `--where` column, and of each watched one in the training rows.
     seen: dict[str, set[str]] = field(default_factory=dict)
-    # For each `--by` column, whether any file stores it as numbers.
-    typed: tuple[bool, ...] = ()
-    # Some values that each watched column has in the training rows; all of them if they are few.
     labels: dict[str, set[str]] = field(default_factory=dict)
+
+    def add(self, later: "Survey") -> None:
+        self.tallies += later.tallies
+        self.basics = later.basics.added_to(self.basics) if later.basics else self.basics
+        self.first_text = later.first_text | self.first_text
+        self.first_infinite = later.first_infinite | self.first_infinite
+        self.blocks += later.blocks
+        self.keys |= later.keys
+        self.typed |= later.typed
+        for name, values in later.seen.items():
+            self.seen.setdefault(name, set()).update(values)
+        for name, values in later.labels.items():
+            if len(known := self.labels.setdefault(name, set())) <= MOST_LABELS:
+                known.update(values)
 
     @property
     def rows(self) -> int:
@@ -113,50 +81,23 @@ class Survey:
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.reader.columns)}
 
-    @cached_property
-    def _columns(self) -> list[Column]:
-        m, f = self.basics.moments, self.facts
-        tables = (
-            m.count.astype(np.intp),
-            m.min,
-            m.max,
-            f.text,
-            f.fractional,
-            f.zero_padded,
-            f.huge,
-        )
-        examples = (f.first_text.get(i, ("", []))[1] for i in range(len(f.text)))
-        return list(map(Column, *(table.ravel().tolist() for table in tables), examples))
-
     def column(self, name: str) -> Column:
-        return self._columns[self._positions[name]]
+        i = self._positions[name]
+        ends = self.basics.moments.table[1:3, i, 0].tolist() if self.basics else (np.nan, np.nan)
+        return Column(*self.tallies[:, i].tolist(), *ends, *self.first_text.get(i, ()))
 
     def error(
         self, name: str, advice: str = "Or leave the column alone with -x."
     ) -> FeatscaleError | None:
         """For the column's first cell that is text or, failing that, infinite."""
-        position = self._positions[name]
-        if position not in self.facts.first_text:
-            return self.facts.first_infinite.get(position)
-        place, (cell, *_) = self.facts.first_text[position]
-        return CellError(0, 0, NOT_A_NUMBER, f"{way_out(cell)}\n{advice}").at(place, name, cell)
-
-    def positions(self, names: Iterable[str]) -> list[int]:
-        return [self._positions[name] for name in names]
+        if not (column := self.column(name)).text:
+            return self.first_infinite.get(self._positions[name])
+        hint = f"{way_out(column.examples[0])}\n{advice}"
+        return CellError(0, 0, NOT_A_NUMBER, hint).at(column.place, name, column.examples[0])
 
     def training(self, names: Iterable[str]) -> Training:
-        moments, sample = self.basics.of(self.positions(names))
-        return Training(sample, moments)
-
-
-@dataclass(frozen=True)
-class _Finding:
-    span: Span
-    rows: int
-    seen: dict[str, set[str]]
-    summary: tuple[Facts, BasicsPart, list[Key]] | None = None
-    typed: tuple[bool, ...] = ()
-    labels: dict[str, list[str]] = field(default_factory=dict)
+        assert self.basics is not None
+        return self.basics.training().take(np.array([self._positions[name] for name in names]))
 
 
 @dataclass(frozen=True)
@@ -167,7 +108,7 @@ class _Look:
     # The first block that this worker has taken a column's examples from. It only saves work.
     described: dict[int, int] = field(default_factory=dict)
 
-    def __call__(self, block: Block) -> _Finding:
+    def __call__(self, block: Block) -> Survey:
         reader = self.reader
         cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
@@ -178,74 +119,69 @@ class _Look:
             clean[list(numbers.text)] = False
             reader.cache.store(block.span, Parsed(numbers.x, keys, kept), clean)
 
+        found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
         rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
         if not len(rows):
-            return _Finding(block.span, 0, seen)
+            return found
         x = numbers.x if kept is None else numbers.x.take(rows, axis=1)
-        basics = Basics.summarise(x, self.lottery, block.span.seed)
-        facts = self._facts(cells, numbers, x, rows, Moments(basics[0][0]), block.span.seed)
-        used = keys.distinct if keys else []
-        if keys and kept is not None:
-            used = [used[code] for code in np.unique(keys.codes[rows]).tolist()]
-        labels = {}
+        found.blocks, found.basics = (
+            [(block.span, len(rows))],
+            Basics.of(x, self.lottery, block.span.seed),
+        )
+        self._note_text(found, cells, numbers, rows, block.span.seed)
+        self._note_numbers(found, cells, x, rows)
+        if keys:
+            found.keys = {keys.distinct[code] for code in _present(keys.codes[rows])}
+            found.typed = {name for name, typed in zip(reader.by, keys.typed, strict=True) if typed}
         for name in self.watched:
             codes, values, _ = Labels.read(block.file, cells, name, strict=False)
-            present = np.flatnonzero(np.bincount(codes[rows]))[: 4 * MOST_LABELS]
-            labels[name] = [values[code] for code in present.tolist()]
-        typed = keys.typed if keys else ()
-        return _Finding(block.span, len(rows), seen, (facts, basics, used), typed, labels)
+            found.labels[name] = {values[code] for code in _present(codes[rows])[: 4 * MOST_LABELS]}
+        return found
 
-    def _facts(
-        self, cells: Cells, numbers: Numbers, x: Floats, rows: Ints, m: Moments, seed: int
-    ) -> Facts:
-        names = self.reader.columns
-        facts = Facts.blank(len(names))
+    def _note_text(
+        self, found: Survey, cells: Cells, numbers: Numbers, rows: Ints, seed: int
+    ) -> None:
         for column, text in numbers.text.items():
             bad = rows[text[rows]]
-            facts.text[column] = len(bad)
+            found.tallies[1, column] = len(bad)
             if len(bad) and seed <= self.described.get(column, seed):
                 self.described[column] = seed
-                examples = cells.text(names[column], strict=False).take(bad[:20]).to_pylist()
-                facts.first_text[column] = cells.place(int(bad[0])), examples
+                examples = cells.text(self.reader.columns[column], strict=False).take(bad[:20])
+                found.first_text[column] = cells.place(int(bad[0])), tuple(examples.to_pylist())
 
-        largest = np.fmax(m.max, -m.min)[:, 0]
+    def _note_numbers(self, found: Survey, cells: Cells, x: Floats, rows: Ints) -> None:
+        assert found.basics is not None
+        names, m = self.reader.columns, found.basics.moments
+        count, _, fractional, zero_padded, huge = found.tallies
+        count[:], largest = m.count[:, 0], np.fmax(m.max, -m.min)[:, 0]
         for column in np.flatnonzero(np.isinf(largest)).tolist():
             error = CellError(column, int(rows[np.isinf(x[column]).argmax()]), INFINITE)
-            facts.first_infinite[column] = cells.explain(error, names)
+            found.first_infinite[column] = cells.explain(error, names)
 
         # Most columns with fractions show one in their first few rows.
-        facts.fractional[:] = (x[:, :32] > np.floor(x[:, :32])).any(axis=1)
-        for column in np.flatnonzero(~facts.fractional & (largest > 0)).tolist():
-            facts.fractional[column] = (x[column] > np.floor(x[column])).any()
-        whole = np.flatnonzero(~facts.fractional & (largest >= 0))
-        if len(whole):
+        fractional[:] = (x[:, :32] > np.floor(x[:, :32])).any(axis=1)
+        for column in np.flatnonzero((fractional == 0) & (largest > 0)).tolist():
+            fractional[column] = (x[column] > np.floor(x[column])).any()
+        if len(whole := np.flatnonzero((fractional == 0) & (largest >= 0))):
             padded = cells.zero_padded([names[column] for column in whole])
-            padded = padded if len(rows) == cells.rows else padded[:, rows]
-            facts.zero_padded[whole] = padded.any(axis=1)
+            zero_padded[whole] = (padded if len(rows) == cells.rows else padded[:, rows]).any(
+                axis=1
+            )
         for column in whole[largest[whole] >= 2**53].tolist():
             text = cells.text(names[column], strict=False)
             integer = matches(text, r"^\s*[+-]?\d+\s*$") & ~matches(text, f"^-?{2**53}$")
-            facts.huge[column] = (integer[rows] & (np.abs(x[column]) >= 2**53)).any()
-        return facts
+            huge[column] = (integer[rows] & (np.abs(x[column]) >= 2**53)).any()
+
+
+def _present(codes: Ints) -> list[int]:
+    return np.flatnonzero(np.bincount(codes)).tolist()
 
 
 def survey(scan: Scan, reader: Reader, watched: tuple[str, ...] = ()) -> Survey:
-    columns = len(reader.columns)
-    result = Survey(reader, Facts.blank(columns), Basics(columns), typed=(False,) * len(reader.by))
-    look = _Look(reader, watched, result.basics.lottery)
-    for finding in scan.blocks("reading", look, [*reader.names, *watched]):
-        for name, values in finding.seen.items():
-            result.seen.setdefault(name, set()).update(values)
-        if finding.summary:
-            facts, basics, keys = finding.summary
-            result.blocks.append((finding.span, finding.rows))
-            result.facts.add(facts)
-            result.basics.add(basics)
-            result.keys.update(keys)
-            result.typed = tuple(map(max, result.typed, finding.typed))
-            for name, labels in finding.labels.items():
-                if len(known := result.labels.setdefault(name, set())) <= MOST_LABELS:
-                    known.update(labels)
+    result = Survey(reader, np.zeros((5, len(reader.columns)), np.intp))
+    look = _Look(reader, watched, Lottery.for_columns(len(reader.columns)))
+    for found in scan.blocks("reading", look, [*reader.names, *watched]):
+        result.add(found)
         if len(result.keys) > MOST_GROUPS:
             raise FeatscaleError(
                 f"--by makes more than {MOST_GROUPS:,} groups, which is the limit",

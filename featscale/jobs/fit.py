@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import ExitStack
 from typing import Any
 
 from featscale.apply import files
@@ -14,7 +14,6 @@ from featscale.jobs.apply import tell
 from featscale.jobs.session import Session
 from featscale.jobs.sidecar_file import SidecarFile, default_location
 from featscale.options import Policy, Reading, Recipe, Writing
-from featscale.scan.scan import Scan
 from featscale.tables.location import Location
 from featscale.tables.output import Output, check_outputs
 from featscale.tables.staging import commit
@@ -22,61 +21,40 @@ from featscale.tables.staging import commit
 
 def fit(session: Session, data: Any, recipe: Recipe, reading: Reading) -> Fitted:
     """Learn a model, and save nothing."""
-    return learn(_open(session, data, recipe, reading), recipe)
+    return learn(session.open(data, reading, decodes=recipe.reads_keys), recipe)
 
 
 def fit_and_save(
-    session: Session, train: Sequence[str], params: str | None, recipe: Recipe, reading: Reading
-) -> None:
-    scan = _open(session, _only(train, params), recipe, reading)
-    with _sidecar(scan, params) as sidecar:
-        fitted = learn(scan, recipe)
-        notes = sidecar.stage(fitted)
-        commit(sidecar)
-    for note in notes:
-        session.listener.note(note)
-
-
-def fit_transform(
     session: Session,
     train: Sequence[str],
     params: str | None,
     recipe: Recipe,
     reading: Reading,
-    writing: Writing,
-    policy: Policy,
+    then: tuple[Writing, Policy] | None = None,
 ) -> None:
-    """The sidecar and the data appear together, or not at all."""
-    output = Output.of(writing)
-    scan = _open(session, _only(train, params), recipe, reading, output.needs_types)
+    """With `then`, also write the data scaled. It and the sidecar appear together or not at all."""
+    outputs = [Output.of(then[0])] if then else []
+    decodes = recipe.reads_keys or any(output.needs_types for output in outputs)
+    data = _only(train, params)
+    parse_choices(recipe)  # A misspelt method is reported before any data is read.
+    scan = session.open(data, reading, decodes=decodes)
     source = scan.source
-    with _sidecar(scan, params, output.location) as sidecar, output.staged(source) as staged:
-        fitted = learn(scan, recipe, reread=True)
+    place = default_location(source) if params is None else Location.of(params, "stdout")
+    check_outputs(source, [], [place, *(output.location for output in outputs)])
+    with SidecarFile(place) as sidecar, ExitStack() as stack:
+        staged = [output.staged(source) for output in outputs]
+        for each in staged:
+            stack.enter_context(each)
+        fitted = learn(scan, recipe, reread=then is not None)
         notes = sidecar.stage(fitted)
-        binding = bind(fitted.model, source.names, policy)
-        fitted_in = [file.notation for file in source.files]
-        binding.prepare(scan)
-        # Rows that training left out can settle a notation that it left open.
-        if all(f.notation.reads_like(n) for f, n in zip(source.files, fitted_in, strict=True)):
-            binding = replace(binding, reader=replace(binding.reader, cache=fitted.cache))
-        tally = files.write(scan, binding, writing, output, staged)
-        commit(staged, sidecar)
+        if then:
+            binding = bind(fitted.model, source.names, then[1]).prepare(scan, fitted.cache)
+            tally = files.write(scan, binding, then[0], outputs[0], staged[0])
+        commit(*staged, sidecar)
     for note in notes:
         session.listener.note(note)
-    tell(session.listener, binding, tally, output.location)
-
-
-def _open(
-    session: Session, data: Any, recipe: Recipe, reading: Reading, decodes: bool = False
-) -> Scan:
-    parse_choices(recipe)  # A misspelt method is reported before any data is read.
-    return session.open(data, reading, decodes=decodes or recipe.reads_keys)
-
-
-def _sidecar(scan: Scan, params: str | None, *data: Location) -> SidecarFile:
-    place = default_location(scan.source) if params is None else Location.of(params, "stdout")
-    check_outputs(scan.source, [], [place, *data])
-    return SidecarFile(place)
+    if then:
+        tell(session.listener, binding, tally, outputs[0].location)
 
 
 def _only(train: Sequence[str], params: str | None) -> str:

@@ -1,7 +1,7 @@
 """What one job has at its disposal: scratch space, workers, and whoever is listening."""
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -32,16 +32,16 @@ class Session:
     ) -> None:
         self.listener = listener or Listener()
         self._running = running
-        self._cleanup = ExitStack()
-        self._scratch = self._cleanup.enter_context(Scratch())
+        self._scratch = Scratch()
         start = self._start_processes if own_process and os.name == "posix" else None
-        self._workers = self._cleanup.enter_context(closing(Workers(running.jobs, start)))
+        self._workers = Workers(running.jobs, start)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        with closing(self._scratch):
+            self._workers.close()
 
     def _start_processes(self, jobs: int) -> "Processes":
         from featscale.workers.processes import Processes

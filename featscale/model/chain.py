@@ -45,9 +45,6 @@ class Chain:
     def cut(self, steps: slice) -> "Chain":
         return Chain(self.columns, self.calls[steps], self.steps[steps])
 
-    def for_groups(self, groups: Ints) -> "Chain":
-        return replace(self, steps=tuple(step.for_rows(groups) for step in self.steps))
-
     def where(self, chosen: Mask, other: "Chain") -> "Chain":
         """With the parameters of `other` in the columns × groups `chosen`."""
         pairs = zip(self.steps, other.steps, strict=True)

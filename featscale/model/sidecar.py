@@ -68,8 +68,10 @@ def dumps(model: Model, source_path: str | None) -> bytes:
                 name: _dump_values(model.columns, values, grouped=True)
                 for name, values in zip(_MOMENTS, grouping.moments, strict=True)
             }
-    profile = {f.name: getattr(model.profile, f.name) for f in fields(Profile)}
-    profile = {k: v.tolist() if v.ndim == 1 else list(map(_inline, v)) for k, v in profile.items()}
+    profile = {
+        k: v.tolist() if v.ndim == 1 else list(map(_inline, v))
+        for k, v in vars(model.profile).items()
+    }
     document["profiles"] = {
         name: {key: values[i] for key, values in profile.items()}
         for i, name in enumerate(model.columns)
@@ -110,17 +112,9 @@ def _dump_values(columns: Sequence[str], values: Any, grouped: bool) -> dict[str
     return dict(zip(columns, entries, strict=True))
 
 
-class _DamageError(ValueError):
-    pass
-
-
 def _require(condition: Any, damage: str) -> None:
     if not condition:
-        raise _DamageError(damage)
-
-
-def _refuse_constant(word: str) -> None:
-    raise _DamageError(f"it holds {word}")
+        raise ValueError(damage)
 
 
 @cache
@@ -134,7 +128,10 @@ def loads(data: bytes, name: str) -> Model:
     """Validate and load a sidecar. The origin's path is left as stored, relative to the sidecar."""
     try:
         # orjson would reserve ten times the file's size, and crash if it cannot have it.
-        document = json.loads(data.decode("utf-8-sig"), parse_constant=_refuse_constant)
+        document = json.loads(
+            data.decode("utf-8-sig"),
+            parse_constant=lambda word: _require(False, f"it holds {word}"),
+        )
         if not isinstance(document, dict) or document.get("format") != "featscale":
             raise FeatscaleError(f"{name} is not a featscale sidecar", "`featscale fit` makes one.")
         version = document.get("version")
@@ -173,7 +170,7 @@ def _load_model(document: dict[str, Any]) -> Model:
     try:
         "a".encode(origin.layout.encoding or "utf-8")
     except LookupError:
-        raise _DamageError("its encoding is unknown") from None
+        raise ValueError("its encoding is unknown") from None
     groups = document.get("groups", {"chains": [None] * len(document["chains"]), "keys": []})
     _require(len(groups["chains"]) == len(document["chains"]), _CHAINS_DIFFER)
     entries = zip(document["chains"], groups["chains"], strict=True)
@@ -227,7 +224,7 @@ def _load_chain(entry: dict[str, Any], grouped: dict[str, Any] | None, groups: i
     try:
         calls = parse_chain(entry["method"])
     except FeatscaleError as error:
-        raise _DamageError(error.message) from None
+        raise ValueError(error.message) from None
     twin = grouped or entry
     _require(all(twin[key] == entry[key] for key in ("method", "columns")), _CHAINS_DIFFER)
     for each in (entry, twin):

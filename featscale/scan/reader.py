@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from featscale.arrays import Mask
-from featscale.errors import CellError
 from featscale.scan.cache import Cache, Parsed
 from featscale.tables.blocks import Block, Cells
 from featscale.tables.keys import Keys, Where
@@ -43,10 +42,8 @@ class Reader:
         cells = cells or block.cells(self.names)
         kept, _ = self.training_rows(block, cells)
         numbers = cells.numbers(self.columns, self.booleans)
-        try:
+        with cells.explaining(self.columns):
             numbers.check(kept)
-        except CellError as error:
-            raise cells.explain(error, self.columns) from None
         return Parsed(
             numbers.x,
             Keys.read(block.file, cells, self.by, self.counted) if self.by else None,

@@ -61,7 +61,7 @@ class Moments:
         row: Floats = self.table[index]
         return row
 
-    def take(self, columns: Ints | list[int] | slice) -> "Moments":
+    def take(self, columns: Ints) -> "Moments":
         return Moments(self.table[:, columns])
 
 

@@ -47,6 +47,12 @@ class Ragged:
         values: Floats = self.flat[self.starts.ravel()[owner] + place]
         return values
 
+    def padded(self) -> Floats:
+        """The lists as the rows of one table, filled up with NaN."""
+        table = np.full((self.sizes.size, self.sizes.max()), np.nan)
+        table[self.places()] = self.values()
+        return table
+
     def is_finite(self) -> Mask:
         """For each list, whether all of its numbers are."""
         before = np.append(0, np.cumsum(~np.isfinite(self.flat)))

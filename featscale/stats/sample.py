@@ -39,23 +39,23 @@ class Lottery:
         return tickets[rows], x.take(rows, axis=1)
 
 
+@dataclass
 class Sample:
     """The rows that have won so far."""
 
-    def __init__(self, lottery: Lottery) -> None:
-        self._size = lottery.size
-        self._parts: list[tuple[Tickets, Floats]] = []
+    size: int
+    parts: list[tuple[Tickets, Floats]] = field(default_factory=list)
 
     def add(self, part: tuple[Tickets, Floats]) -> None:
-        self._parts.append(part)
-        held = sum(len(tickets) for tickets, _ in self._parts)
-        if held > 2 * self._size or len(self._parts) > 64:
-            self._parts = [self._winners()]
+        self.parts.append(part)
+        held = sum(len(tickets) for tickets, _ in self.parts)
+        if held > 2 * self.size or len(self.parts) > 64:
+            self.parts = [self._winners()]
 
     def _winners(self) -> tuple[Tickets, Floats]:
-        cutoff = _cutoff(np.sort(np.concatenate([t for t, _ in self._parts])), self._size)
-        won = [np.flatnonzero(tickets <= cutoff) for tickets, _ in self._parts]
-        pairs = list(zip(self._parts, won, strict=True))
+        cutoff = _cutoff(np.sort(np.concatenate([t for t, _ in self.parts])), self.size)
+        won = [np.flatnonzero(tickets <= cutoff) for tickets, _ in self.parts]
+        pairs = list(zip(self.parts, won, strict=True))
         return (
             np.concatenate([tickets[rows] for (tickets, _), rows in pairs]),
             np.concatenate([x.take(rows, axis=1) for (_, x), rows in pairs], axis=1),

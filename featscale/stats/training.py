@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from featscale.arrays import Floats, Mask
+from featscale.arrays import Floats, Ints, Mask
 from featscale.stats.moments import Moments, MomentsNeed
-from featscale.stats.need import Fit
+from featscale.stats.need import Fit, Groups
 from featscale.stats.ragged import Ragged
 from featscale.stats.ranks import order_statistics
+from featscale.stats.sample import Lottery, Sample
 
 
 @dataclass
@@ -25,6 +26,10 @@ class Training:
     cause: str = "no spread"
     # Things worth telling the user, each with the columns × groups that it is true of.
     remarks: list[tuple[str, Mask]] = field(default_factory=list)
+
+    def take(self, columns: Ints) -> "Training":
+        sample = None if self.sample is None else self.sample[columns]
+        return Training(sample, self.known and self.known.take(columns))
 
     def moments(self) -> Fit[Moments]:
         if self.known is None:
@@ -58,3 +63,26 @@ class Training:
         values = np.full((len(percents), *present.shape), np.nan)
         values[:, present] = found.flat.reshape(positions.shape).T
         return list(values)
+
+
+@dataclass(frozen=True)
+class Basics:
+    """The moments and the sample of some rows, which every fit starts from."""
+
+    moments: Moments
+    sample: Sample
+
+    @classmethod
+    def of(cls, x: Floats, lottery: Lottery, seed: int) -> "Basics":
+        table, *_ = MomentsNeed().summarise(x, Groups.single(x.shape[1]))
+        return cls(Moments(table), Sample(lottery.size, [lottery.draw(x, seed)]))
+
+    def added_to(self, total: "Basics | None") -> "Basics":
+        if total is None:
+            return self
+        MomentsNeed().merge(total.moments, (self.moments.table, np.zeros(1, np.intp), 1))
+        total.sample.add(*self.sample.parts)
+        return total
+
+    def training(self) -> Training:
+        return Training(self.sample.values(), self.moments)

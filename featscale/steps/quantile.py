@@ -1,5 +1,6 @@
 """The rank transform."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -76,13 +77,9 @@ class Quantile(Step):
         above = np.where(last < top, flat.take(start + last + 1, mode="clip"), np.nan)
         return group[tied], below[tied], flat[start + first][tied], above[tied]
 
-    def take(self, columns: Ints | slice) -> Self:
-        self.knots.derive(_rungs)
-        return super().take(columns)
-
-    def for_rows(self, group: Ints) -> Self:
-        self.knots.derive(_rungs)
-        return super().for_rows(group)
+    def map(self, change: Callable[[Any], Any]) -> Self:
+        self.knots.derive(_rungs)  # Once for all the knots, before any are picked.
+        return super().map(change)
 
     def apply(self, x: Floats) -> Floats:
         knots, start, size = self.knots.flat, self.knots.starts, self.knots.sizes

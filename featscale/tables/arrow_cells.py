@@ -12,7 +12,7 @@ from featscale.arrays import Ints, Mask
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrow import from_numbers, to_floats
 from featscale.tables.blocks import Cells, Kind, Numbers
-from featscale.tables.numbers import read_numbers
+from featscale.tables.numbers import matches, read_numbers
 from featscale.tables.splice import content
 from featscale.values.numbers import Notation
 
@@ -152,7 +152,7 @@ class ArrowCells(Cells):
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         padded = np.zeros((len(names), self.rows), np.bool_)
-        written = [i for i, name in enumerate(names) if is_text(self.column(name).type)]
-        if written:
-            padded[written] = super().zero_padded([names[i] for i in written])
+        for row, name in zip(padded, names, strict=True):
+            if is_text(self.column(name).type):
+                row[:] = matches(self.text(name), r"^\s*0\d")
         return padded

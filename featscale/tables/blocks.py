@@ -3,7 +3,8 @@
 import os
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain
@@ -16,7 +17,6 @@ from featscale.errors import CellError, FeatscaleError, quote
 from featscale.model.model import Layout
 from featscale.tables.format import Format
 from featscale.tables.location import Location
-from featscale.tables.numbers import matches
 from featscale.values.numbers import Notation, way_out
 
 MOST_COLUMNS = 100_000
@@ -131,6 +131,12 @@ class File(ABC):
         """The Arrow schema of what `Cells.typed` gives."""
         raise NotImplementedError
 
+    def find_types(
+        self, names: Sequence[str], keys: dict[str, Any], each: Callable[..., Any]
+    ) -> dict[str, Any]:
+        """For columns that have none. `keys` are the trained ones, and `each` makes a pass."""
+        return {}
+
     def with_index(self, unnamed: bool) -> "File":
         """With a column for an index that is only implied, and would be lost with its metadata."""
         return self
@@ -229,17 +235,21 @@ class Cells(ABC):
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         """The trimmed text in a few rows of each column, without the values of other types."""
 
+    @abstractmethod
     def zero_padded(self, names: Sequence[str]) -> Mask:
         """Which cells of these integer columns are written with a leading zero."""
-        return np.array([matches(self.text(name, False), r"^\s*0\d") for name in names])
-
-    def value(self, name: str, row: int) -> str:
-        return self.text(name, strict=False)[row].as_py() or ""
 
     def explain(self, error: CellError, names: Sequence[str]) -> FeatscaleError:
         """Say where an error lies, given the columns that its index refers to."""
-        name = names[error.column]
-        return explain(error, self.place(error.row), name, self.value(name, error.row))
+        value = self.text(names[error.column], strict=False)[error.row].as_py() or ""
+        return explain(error, self.place(error.row), names[error.column], value)
+
+    @contextmanager
+    def explaining(self, names: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            raise self.explain(error, names) from None
 
 
 def explain(error: CellError, place: str, column: str, value: str) -> FeatscaleError:

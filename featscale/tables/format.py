@@ -1,8 +1,8 @@
 """What a file format provides. Each has a folder beside this file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from featscale.options import Reading, Writing
 from featscale.tables.location import Location
@@ -60,15 +60,3 @@ class Format:
     def writer(file: "File", scaled: Sequence[str], writing: Writing, name: str) -> "Writer":
         """For the output called `name`. `file` may be of any format."""
         raise NotImplementedError
-
-    @staticmethod
-    def find_types(
-        files: Sequence["File"],
-        names: Sequence[str],
-        keys: dict[str, Sequence[str]],
-        each: Callable[..., Iterator[Any]],
-    ) -> None:
-        """Give types to columns that have none, before they go into a typed format.
-
-        `keys` has the trained values of the `--by` columns, and `each` runs a task on all blocks.
-        """

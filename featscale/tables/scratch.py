@@ -5,13 +5,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
 
 from featscale.errors import FeatscaleError
 
 
 class Scratch:
-    """Made on first use, under TMPDIR, and removed on leaving the `with` block."""
+    """Made on first use, under TMPDIR, and removed by `close`."""
 
     def __init__(self) -> None:
         self.folder: str | None = None
@@ -32,9 +31,6 @@ class Scratch:
                 "Set TMPDIR to a folder that has room.",
             ) from None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.folder is not None:
             shutil.rmtree(self.folder, ignore_errors=True)

@@ -8,9 +8,9 @@ from featscale.stats.sample import Lottery, Sample
 
 def draw(blocks, stale):
     lottery = Lottery(500)
-    sample, first = Sample(lottery), replace(lottery)
+    sample, first = Sample(500), replace(lottery)
     for seed, block in enumerate(blocks):
-        sample.add((first if stale else lottery).draw(block[None], seed))
+        sample.add((replace(first) if stale else lottery).draw(block[None], seed))
     return sample.values()[0]
 
 

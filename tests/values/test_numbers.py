@@ -1,6 +1,7 @@
 """A cell means the same number whichever of the two parsers reads it."""
 
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -33,10 +34,11 @@ NOTATIONS = [
 def check_agreement(cell, notation, quoted=False, padded=False):
     written = f'"{cell}"' if quoted else cell
     grid = Grid.scan(f"{written};0\n".encode(), Dialect(";", padded), 2)
-    numbers = CsvCells(grid, "file", 1, {"x": 0, "y": 1}, notation, frozenset()).numbers(["x"])
+    file = SimpleNamespace(names="xy", index={"x": 0}, notation=notation, wordy=())
+    numbers = CsvCells(file, grid, 1).numbers(["x"])
     x, rejected = read_numbers(pa.array([cell]), notation)
-    expected = repr(notation.blank_sentinels(x)[0]), rejected[0]
-    assert (repr(numbers.x[0, 0]), bool(numbers.text)) == expected, (cell, notation, quoted)
+    expected = repr(notation.blank_sentinels(x)[0] + 0), rejected[0]
+    assert (repr(numbers.x[0, 0] + 0), bool(numbers.text)) == expected, (cell, notation, quoted)
 
 
 def check_random_cell(seed):

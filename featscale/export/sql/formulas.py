@@ -68,8 +68,7 @@ def _finite(call: Call, x: Any, y: Any, first: bool) -> Expr:
 
 def _rank(x: Any, lists: Ragged) -> Expr:
     """Interpolate between the knots, whose ranks are evenly spaced."""
-    table = np.full((len(lists.sizes), lists.sizes.max()), np.nan)
-    table[lists.places()] = lists.values()
+    table = lists.padded()
     knots, count = Constant(table), lists.sizes
     lowest, highest = table[:, 0], np.nanmax(table, axis=1)
     tied = (np.diff(table) <= 1e-10 * np.abs(table[:, 1:])).any() or (count == 1).any()

@@ -18,6 +18,7 @@ from featscale.export.sql.writer import Sql, Writer
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model
 from featscale.options import Unseen
+from featscale.stats.ragged import Ragged
 from featscale.values.numbers import twins
 from featscale.values.precision import single
 
@@ -136,12 +137,11 @@ def _read(name: str, model: Model) -> Expr:
 
 def _labels(chains: list[Chain]) -> dict[bytes, str]:
     return {
-        row.tobytes(): name
+        (row.padded() if isinstance(row, Ragged) else row).tobytes(): name
         for chain in chains
         for step in chain.steps
-        for name, values in step.parameters.items()
-        if isinstance(values, np.ndarray)
-        for row in values
+        for name, values in step.tables.items()
+        for row in (values[column] for column in range(len(chain.columns)))
     }
 
 

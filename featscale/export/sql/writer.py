@@ -92,7 +92,7 @@ class Writer:
         content = values.tobytes()
         if (column, content) not in self._written:
             if constant.varies:
-                label = "knots" if values.ndim > 1 else self.labels.get(content, "constant")
+                label = self.labels.get(content, "constant")
                 name = self._name(f"{column}_{label}")
                 self.parameters[name] = [self._literal(value) for value in values]
                 self._written[column, content] = Sql(name, self.join_stage)

@@ -90,7 +90,7 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
         else Reader(columns, by=(target,), booleans=found.reader.booleans)
     )
     draw = _Draw(reader, Lottery(most))
-    sample, labelled = Sample(draw.lottery), 0
+    sample, labelled = Sample(most), 0
     codes: dict[str, int] = {}
     for rows, tickets, won, labels in scan.blocks("sampling", draw, reader.names):
         if labels:

@@ -1,42 +1,27 @@
 """`inspect DATA -p PARAMS`."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from featscale.apply.binding import Binding
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Floats
 from featscale.errors import FeatscaleError
-from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.driver import Job, Rows, View, on
 from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
 from featscale.jobs.inspect.statistics import Document, cached, statistics
 from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
-from featscale.stats.need import Fit, Groups
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
 
 
-@dataclass(frozen=True)
-class _Sides:
-    """Counts the −1s and the 1s that `_side` makes."""
-
-    def summarise(self, x: Floats, groups: Groups) -> Ints:
-        return np.stack([np.count_nonzero(x == side, axis=1) for side in (-1, 1)])
-
-    def merge(self, total: Ints | None, part: Ints) -> Ints:
-        return part if total is None else total + part
-
-
-def _side(binding: Binding, batch: Batch) -> Floats:
-    return np.where(batch.x > binding.range(batch)[1], 1.0, -1.0) * binding.beyond(batch)
-
-
-def _count_sides() -> Fit[Any]:
-    return (yield _Sides())
+def _side(binding: Binding, side: int, batch: Batch) -> Floats:
+    """The values that lie below the training range (side 0) or above it (side 1)."""
+    on_side = (batch.x > binding.range(batch)[1]) == side
+    return np.where(on_side & binding.beyond(batch), batch.x, np.nan)
 
 
 def describe_effect(scan: Scan, binding: Binding) -> Document:
@@ -50,13 +35,17 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
 
     index, every, raw = model.grouping.index, np.arange(len(names)), found.training(names)
     guide = None if model.by else carry(binding.scale, raw.sample)
-    before, after, sides = Rows(scan, found.reader, found.blocks, index).drive(
-        [
-            on(View(every), describe(raw)),
-            on(View(every, binding.scale), describe(Training(guide))),
-            on(View(every, partial(_side, binding)), _count_sides()),
-        ],
-        "describing",
+    typed = [name in found.typed for name in binding.reader.by]
+    jobs: list[Job[Any]] = [
+        on(View(every), describe(raw)),
+        on(View(every, binding.scale), describe(Training(guide))),
+        *(
+            on(View(every, partial(_side, binding, side)), Training(None).moments())
+            for side in (0, 1)
+        ),
+    ]
+    before, after, below, above = Rows(scan, found.reader, found.blocks, index).drive(
+        jobs, "describing"
     )
     methods = model.methods
     columns = [
@@ -64,8 +53,8 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
             "name": name,
             "method": methods[binding.fitted[i]],
             "missing": found.rows - int(before.count[i]),
-            "below_range": int(sides[0, i]),
-            "above_range": int(sides[1, i]),
+            "below_range": int(below.count[i, 0]),
+            "above_range": int(above.count[i, 0]),
             "before": statistics(before, i),
             "after": statistics(after, i),
         }
@@ -75,8 +64,6 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
         "kind": "effect",
         "source": source.location.name,
         "rows": found.rows,
-        "unseen_groups": index.find(list(found.keys), found.typed, source.files[0].notation).count(
-            0
-        ),
+        "unseen_groups": index.find(list(found.keys), typed, source.files[0].notation).count(0),
         "columns": columns,
     }

@@ -1,15 +1,13 @@
 """`inspect PARAMS`."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from featscale.jobs.inspect.statistics import Document, statistics
 from featscale.model.batch import Batch
-from featscale.model.chain import UNGROUPED
+from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model
-from featscale.model.profile import Profile
 from featscale.stats.need import answer
 from featscale.stats.ragged import Ragged
 from featscale.stats.shape import describe
@@ -17,21 +15,21 @@ from featscale.stats.training import Training
 
 
 def describe_model(model: Model, source_path: str | None) -> Document:
-    columns: list[Document] = []
-    for chain in model.chains:
-        for i, name in enumerate(chain.columns):
-            steps = [
-                {"step": call.name}
-                | {key.rstrip("_"): _of_column(value, i) for key, value in step.parameters.items()}
-                for call, step in zip(chain.calls, chain.steps, strict=True)
-            ]
-            position = len(columns)
-            profile = {
-                f.name: getattr(model.profile, f.name)[position].tolist() for f in fields(Profile)
-            }
-            columns.append(
-                {"name": name, "method": chain.method, "steps": steps, "profile": profile}
-            )
+    def column(chain: Chain, i: int, position: int) -> Document:
+        steps = [
+            {"step": call.name}
+            | {key.rstrip("_"): _of_column(value, i) for key, value in step.parameters.items()}
+            for call, step in zip(chain.calls, chain.steps, strict=True)
+        ]
+        profile = {key: values[position].tolist() for key, values in vars(model.profile).items()}
+        return {
+            "name": chain.columns[i],
+            "method": chain.method,
+            "steps": steps,
+            "profile": profile,
+        }
+
+    places = ((chain, i) for chain in model.chains for i in range(len(chain.columns)))
     return {
         "kind": "sidecar",
         "source": source_path,
@@ -40,7 +38,7 @@ def describe_model(model: Model, source_path: str | None) -> Document:
         "target": model.target,
         "by": model.by,
         "groups": model.grouping.index.keys,
-        "columns": columns,
+        "columns": [column(*place, position) for position, place in enumerate(places)],
     }
 
 
@@ -53,10 +51,8 @@ def _of_column(value: Any, column: int) -> Any:
 def describe_profile(model: Model) -> list[Document]:
     """Before and after, as well as the profile's percentiles can show it."""
     columns = []
-    start = 0
     for chain in model.chains:
-        x = model.profile.percentiles[start : start + len(chain.columns)]
-        start += len(chain.columns)
+        x = model.profile.percentiles[model.positions(chain.columns)]
         with np.errstate(all="ignore"):
             before, after = (
                 answer(describe(Training(None)), v)

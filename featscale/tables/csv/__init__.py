@@ -1,7 +1,7 @@
 """CSV and its relatives, parsed by pandas."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from featscale.options import Writing
 from featscale.tables.format import Content, Format, Request
@@ -31,16 +31,3 @@ class Csv(Format):
         from featscale.tables.csv.writer import CsvWriter
 
         return CsvWriter(file, scaled, writing, name)
-
-    @staticmethod
-    def find_types(
-        files: Sequence["File"],
-        names: Sequence[str],
-        keys: dict[str, Sequence[str]],
-        each: Callable[..., Iterator[Any]],
-    ) -> None:
-        from featscale.tables.csv.column_types import find_types
-
-        types = find_types(names, keys, each)
-        for file in files:
-            file.types = types

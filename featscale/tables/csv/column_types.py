@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from featscale.tables.arrow import from_numbers, to_mask
 from featscale.tables.numbers import matches, plain_numerals, read_numbers
-from featscale.values.keys import canonical
+from featscale.values.keys import Spellings, canonical
 from featscale.values.numbers import DOUBTFUL, Notation
 
 # In order of preference.
@@ -84,13 +84,15 @@ def _floats(text: Any, notation: Notation) -> tuple[Any, Any]:
 
 
 def find_types(
-    names: Sequence[str], keys: dict[str, Sequence[str]], each: Callable[..., Iterator[Any]]
+    names: Sequence[str], keys: dict[str, Spellings], each: Callable[..., Iterator[Any]]
 ) -> dict[str, Any]:
     found = [Fitting()] * len(names)
     for more in each(partial(_fittings, names), names) if names else ():
         found = list(map(Fitting.__add__, found, more))
     # As a number, the key 1.50 would become 1.5 and NA would become null.
-    coded = {name for name, values in keys.items() if not all(map(_PLAIN_KEY.fullmatch, values))}
+    coded = {
+        name for name, values in keys.items() if not all(map(_PLAIN_KEY.fullmatch, values.known))
+    }
     return {
         n: (TEXT if n in coded else fitting).best for n, fitting in zip(names, found, strict=True)
     }

@@ -16,6 +16,7 @@ from featscale.tables.blocks import Block, File, Part, Span, block_bytes
 from featscale.tables.compression import unpack
 from featscale.tables.csv import Csv
 from featscale.tables.csv.cells import CsvCells
+from featscale.tables.csv.column_types import find_types
 from featscale.tables.csv.cutter import cut
 from featscale.tables.csv.detect.encoding import check_guess, to_utf8
 from featscale.tables.csv.detect.totals import refuse_totals
@@ -73,6 +74,8 @@ class CsvFile(File):
         guessed = bool(encoding and dialect.candidates)
         return Layout(dialect.delimiter, encoding, guessed, self.header_line)
 
+    find_types = staticmethod(find_types)
+
     def holds_text(self, name: str) -> bool:
         return True
 
@@ -93,12 +96,10 @@ class CsvFile(File):
         return (span.start + span.size) / self.size if self.size else float(span.last)
 
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
-        if not self.rereadable:
-            yield from ([block] for block in self._stream or self.blocks())
-        elif self.size is None and self.relative:
+        if self.size is None and self.relative:
             yield _Sequential(self)
-        elif self.size is None:  # On its own, it would keep a single worker busy.
-            yield from ([block] for block in self.blocks())
+        elif self.size is None:  # On its own, one part would keep a single worker busy.
+            yield from zip(self._stream or self.blocks())
         elif self.size - self.body <= block_bytes():
             span = Span(self.number, self.body, self.size - self.body, self.body_line, True, True)
             yield [Block(self, span)]
@@ -165,7 +166,7 @@ class CsvFile(File):
             raise _misfit(f"{name}, line {span.line + error.lines}", error.fields, width) from None
         except QuoteError as error:
             raise unclosed_quote(f"{name}, line {span.line + error.lines}") from None
-        cells = CsvCells(grid, name, span.line, self.index, self.notation, self.wordy, self.types)
+        cells = CsvCells(self, grid, span.line)
         if span.closes:
             cells.padding = grid.empty_rows_at_end()
         if footer and not cells.rows and not whole:

@@ -130,6 +130,14 @@ class Grid:
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
 
+    def rows_alone(self) -> bytes:
+        """The text without blank lines and footer, which is usually all of it."""
+        starts = self.edges[:, 0] + 1
+        if (self.stops - starts).sum() == len(self.data):
+            return self.data
+        splicer = Splicer()
+        return bytes(splicer.join(splicer.add(self.data, starts, self.stops)))
+
     def lines_above(self, row: int) -> int:
         return count_lines(self.data, int(self.edges[row, 0]) + 1)
 

@@ -26,7 +26,7 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
 
     `earlier` are the blocks above, which are read only if need be. A pipe has none to offer.
     """
-    grid, names = cells.grid, list(cells.index)
+    grid, names = cells.grid, cells.file.names
     row = cells.rows - cells.padding - 1
     if row < int(whole):  # A table's first row has nothing above it to add up.
         return
