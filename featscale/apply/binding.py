@@ -18,6 +18,7 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Block, Cells, repeated_column
 from featscale.tables.keys import Keys
+from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
 from featscale.values.precision import same_value
 
@@ -51,7 +52,8 @@ class Binding:
     def origin(self) -> Origin:
         """`--na` describes raw data. Among scaled values, the 0 of `--na 0` is a number."""
         origin = self.model.origin
-        return replace(origin, na=(), sentinels=()) if self.inverse else origin
+        ungrouped = origin.marks and Marks(origin.marks.decimal)  # As scaled values are written.
+        return replace(origin, na=(), sentinels=(), marks=ungrouped) if self.inverse else origin
 
     @cached_property
     def positions(self) -> Ints:

@@ -47,11 +47,9 @@ def _notation(origin: Origin, values: dict[str, Any]) -> Notation:
     evidence = [Evidence(name, True) for name, value in values.items() if isinstance(value, str)]
     for column in evidence:
         column.add([values[column.name].strip()], origin.na)
-    found = Notation(*origin.marks or ())
+    found = Notation()
     if evidence:
-        found = (
-            Case(evidence, "", "the row").decide(origin.marks, not origin.layout.delimiter).notation
-        )
+        found = Case(evidence, "", "the row").decide(*origin.marks_for("")).notation
     return Notation(found.decimal, found.thousands, na=origin.na, sentinels=origin.sentinels)
 
 

@@ -40,7 +40,7 @@ def _by_path(source: Source) -> bool:
     place = source.root or source.location
     names = [place.filename] if source.root is None or place.name != "." else []
     # A folder that the user did not have to name holds the whole project.
-    if splits.label_role(place.parent.filename) and not place.parent.holds(Location.of(".")):
+    if place.parent.filename.isalpha() and not place.parent.holds(Location.of(".")):
         names.insert(0, place.parent.filename)
     while "=" in (place := place.parent).filename:
         names.insert(0, place.filename)
@@ -57,17 +57,23 @@ def split_columns(source: Source) -> tuple[str, ...]:
 
 def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) -> bool:
     """Refuse training rows of several splits. Returns whether they are all held out."""
-    held_out = False
+    tests = plan.where.tests if plan.where else {}
+    flags = (
+        f"{name}={value}" for name, test in tests.items() for value in test.allowed & {"true", "1"}
+    )
+    held_out = splits.role(flags) == "held out"
     for name, labels in found.labels.items():
         roles = {label: splits.label_role(label) for label in sorted(labels)}
         train = [label for label, role in roles.items() if role == "train"]
         held = [label for label, role in roles.items() if role == "held out"]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
-        if plan.where and name in plan.where.columns:
+        if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
-            held_out |= not train and all(map(splits.label_role, found.seen[name] - {""}))
-        elif train and not force:
+            held_out |= not train and "train" in map(splits.label_role, found.seen[name])
+            # `split!=test` asks for a last fit on the validation rows too. `split!=val` is a slip.
+            held = [label for label in held if not test.allowed and not splits.is_validation(label)]
+        if train and held and not force:
             options = " ".join(f"--where {shlex.quote(f'{name}={label}')}" for label in train)
             raise FeatscaleError(
                 f"{source.location.name}, column {quote(name)} has {listing([*train, *held])}, "

@@ -59,8 +59,8 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
 
     choices, left = selection.choices()
     reader = replace(found.reader, columns=tuple(choices))
-    index = KeyIndex(
-        sorted(found.keys), tuple(name in found.typed for name in plan.by), Notation(*marks or ())
+    index = KeyIndex.of(
+        found.keys, tuple(name in found.typed for name in plan.by), Notation(*marks or ())
     )
     if (series := len(index.keys) * len(choices)) > MOST_SERIES:
         raise over_limit(series, MOST_SERIES, "groups × columns")

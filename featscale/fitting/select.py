@@ -15,7 +15,7 @@ from featscale.scan.scan import Scan
 from featscale.tables.blocks import Kind, repeated_column
 from featscale.tables.source import Source
 from featscale.values.marks import Ruling
-from featscale.values.numbers import TRUTHS, has_other_marks, looks_numeric, marks_option
+from featscale.values.numbers import DOUBTFUL, TRUTHS, has_other_marks, looks_numeric, marks_option
 
 _INDEX = re.compile(r"\s*|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _IDENTIFIERS = {"id", "uid", "uuid", "guid"}
@@ -99,7 +99,8 @@ class Selection:
         column = self.found.column(name)
         examples, first = column.examples, quote(column.examples[0].strip())
         if all(map(has_other_marks, examples)):
-            if re.search("[.,]", examples[0]) and not self.source.files[0].notation.settled:
+            doubtful = "," in examples[0] or re.match(DOUBTFUL, examples[0].strip())
+            if doubtful and not self.source.files[0].notation.settled:
                 return self._as_numbers(name)
             return Verdict(f"written like {first} (pass {marks_option(examples[0])})")
         if 2 * sum(map(looks_numeric, examples)) > len(examples):

@@ -24,7 +24,7 @@ def _words(name: str) -> list[str]:
     # In `is_test=false` or `valid_from=2020` the key says nothing about the rows.
     key, _, value = name.rpartition("=")
     text = " ".join(words(f"{key} {value}" if value.lower() in ("true", "1") else value))
-    return re.sub(r"\b(h[eo]ld) out", r"\1out", text).split()
+    return re.sub(r"\b(h[eo]ld) out", r"\1out", text).replace("train test split", "").split()
 
 
 def _role_of(word: str, beside_training: bool) -> Role | None:
@@ -40,16 +40,26 @@ def split_words(names: Iterable[str], beside_training: bool = False) -> list[tup
 
 
 def role(names: Iterable[str], beside_training: bool = False) -> Role | None:
-    """The last word counts, so that `ab_test_train.csv` is for training."""
-    found = split_words(names, beside_training)
-    return found[-1][1] if found else None
+    """Held out if any of these names is. `ab_test_train.csv` is not, but `test_vs_train.csv` is."""
+    roles = set()
+    for name in names:
+        kinds = [_role_of(word, beside_training) for word in _words(name)]
+        found = list(filter(None, kinds))
+        if found and (found[-1] == "held out" or kinds[0] == "held out"):
+            return "held out"
+        roles.update(found)
+    return "train" if roles else None
 
 
 def label_role(cell: str) -> Role | None:
-    """Only for a cell that says nothing else, unlike `train station`."""
+    """Only for a label, such as `test_ood`, and not for a phrase, such as `train station`."""
     found = [word for word in _words(cell) if word not in _FILLERS]
-    plain = all(_role_of(word, beside_training=True) for word in found)
+    plain = all(_role_of(word, beside_training=True) for word in found) or " " not in cell
     return role([cell], beside_training=True) if plain else None
+
+
+def is_validation(label: str) -> bool:
+    return any(re.match("[xy]?(val|dev)", word) for word in _words(label))
 
 
 def may_list_splits(cells: Collection[str]) -> bool:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from dataclasses import replace
-from itertools import dropwhile, zip_longest
+from itertools import takewhile
 
 from featscale.errors import FeatscaleError, UsageError, as_utf8
 from featscale.fitting import splits
@@ -168,12 +168,8 @@ def _moved_to_held_out(old: Model, new: Model) -> bool:
     if old.origin.path is None or new.origin.path is None:
         return False
     before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
-    changed = [
-        name
-        for name, _ in dropwhile(lambda pair: pair[0] == pair[1], zip_longest(now, before))
-        if name
-    ]
-    return splits.role(changed, beside_training=splits.role(before) == "train") == "held out"
+    shared = len(list(takewhile(bool, map(str.__eq__, before, now))))
+    return splits.role(now[shared:], splits.role(before[shared:]) == "train") == "held out"
 
 
 def _describe(path: str | None, model: Model) -> str:

@@ -24,6 +24,8 @@ class Layout:
     guessed: bool = False
     # The line that `--header` named.
     header: int | None = None
+    # Version 1 stored marks that say nothing about a file with another separator.
+    owns_marks: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Origin:
     booleans: tuple[str, ...] = ()
     marks: Marks | None = None
     layout: Layout = Layout()
+
+    def marks_for(self, separator: str) -> tuple[Marks | None, bool]:
+        """The marks that bear on a source with this separator, and whether it is training's."""
+        same = separator == self.layout.delimiter
+        return self.marks if same or not self.layout.owns_marks else None, same
 
 
 @dataclass(frozen=True, eq=False)

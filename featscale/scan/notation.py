@@ -14,7 +14,7 @@ from featscale.tables.blocks import File
 from featscale.tables.keys import Where
 from featscale.tables.source import Source
 from featscale.values.marks import Case, Evidence, Ruling, spelt_out, told
-from featscale.values.numbers import Notation
+from featscale.values.numbers import MISSING, Notation
 
 # How many cells are looked at: first a few, and more if those settle nothing.
 _FEW_CELLS, _MANY_CELLS = 4_000, 100_000
@@ -39,8 +39,6 @@ def settle(
         written = [n for n in columns if files[0].holds_text(n) and (separator or n in named)]
         ruling, evidence = _judge(source, files, written, named, where, origin)
         notation = ruling.notation
-        if origin and separator == ";" and not notation.settled:
-            notation = _house_style(source, files, columns, notation)
         if reading.thousands and reading.thousands not in notation.thousands:
             notation = replace(notation, thousands=spelt_out(reading.thousands))
         if origin:
@@ -69,36 +67,35 @@ def _judge(
             column.add(sample, missing)
         return evidence
 
-    def decide(evidence: list[Evidence]) -> Ruling:
+    def decide(evidence: list[Evidence], wary: bool = False) -> Ruling:
         case = Case(evidence, separator, source.location.name)
-        return (
-            case.decide(origin.marks, origin.layout.delimiter == separator)
-            if origin
-            else case.decide()
-        )
+        return case.decide(*origin.marks_for(separator) if origin else (None, False), wary)
 
     evidence = gather(_FEW_CELLS)
     if marks := told(reading.decimal, reading.thousands):
-        return Ruling(Notation(*marks, settled=True), marks), evidence
+        return Ruling(Notation(*marks, settled=True, stated=True), marks), evidence
     with suppress(FeatscaleError):
         ruling = decide(evidence)
         if ruling.notation.settled and any(c.clues and c.counts for c in evidence):
             return ruling, evidence
     evidence = gather(_MANY_CELLS)
-    return decide(evidence), evidence
+    ruling = decide(evidence)
+    if ruling.notation.settled or separator in (",", "") or not _has_decimal_commas(files, columns):
+        return ruling, evidence
+    # The other columns settle nothing, but they are a reason to doubt 1.234. And whole numbers
+    # between semicolons, once scaled, should be written like their neighbours.
+    decimal = "," if origin and separator == ";" else "."
+    return replace(decide(evidence, wary=True), notation=Notation(decimal, wary=True)), evidence
 
 
-def _house_style(
-    source: Source, files: list[File], scaled: Sequence[str], notation: Notation
-) -> Notation:
-    """Whole numbers show no mark. Once scaled, they get the one that the other columns have."""
-    others = sorted(set(files[0].names).difference(scaled))
-    for name, sample in zip(others, first_cells(files, others, None, _FEW_CELLS), strict=True):
-        column = Evidence(name, named=False)
-        column.add(sample, notation.missing)
-        if column.counts and column.is_mostly_commas and ("decimal", ",") in column.clues:
-            return replace(notation, decimal=",")
-    return notation
+def _has_decimal_commas(files: list[File], scaled: Sequence[str]) -> bool:
+    others = [
+        Evidence(name, named=False) for name in sorted(set(files[0].names).difference(scaled))
+    ]
+    samples = first_cells(files, [column.name for column in others], None, _FEW_CELLS)
+    for column, sample in zip(others, samples, strict=True):
+        column.add(sample, MISSING)
+    return any(column.counts and column.shows_comma for column in others)
 
 
 def first_cells(

@@ -13,13 +13,13 @@ import pyarrow as pa
 CHUNK = 1 << 20
 
 
-def _read_xz(stream: Any) -> Iterator[bytes]:
-    """`lzma.open` takes padding or a damaged later stream for the end of the file."""
+def _read_streams(stream: Any, start: Callable[[], Any]) -> Iterator[bytes]:
+    """`lzma.open` and `bz2.open` take padding or a damaged later stream for the end."""
     data = b""
     while data := data.lstrip(b"\0") or stream.read(CHUNK):
         if not data[0]:
             continue
-        decoder = lzma.LZMADecompressor(lzma.FORMAT_XZ)
+        decoder = start()
         while not decoder.eof:
             if decoder.needs_input and not (data := data or stream.read(CHUNK)):
                 raise EOFError("the last stream has no end")
@@ -46,9 +46,10 @@ def _chunks(stream: Any) -> Iterator[bytes]:
 
 _READERS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
     rb"\x1f\x8b": lambda stream: _chunks(gzip.GzipFile(fileobj=stream, mode="rb")),
-    # Unlike `bz2.open`, Arrow reports a later stream that is damaged.
-    rb"BZh[1-9](1AY|\x17rE)": lambda stream: _chunks(pa.CompressedInputStream(stream, "bz2")),
-    rb"\xfd7zXZ": lambda stream: _filled(_read_xz(stream)),
+    rb"BZh[1-9](1AY|\x17rE)": lambda stream: _filled(_read_streams(stream, bz2.BZ2Decompressor)),
+    rb"\xfd7zXZ": lambda stream: _filled(
+        _read_streams(stream, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))
+    ),
     rb"\x28\xb5\x2f\xfd": lambda stream: _chunks(pa.CompressedInputStream(stream, "zstd")),
 }
 

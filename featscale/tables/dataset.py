@@ -50,10 +50,13 @@ def _folders(root: Location, files: Sequence[str]) -> list[Location]:
     """Every folder that a file lies below, above the root too."""
     below = {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
     folders = [root, *map(root.child, sorted(below))]
-    place = root if root.store else Location.of(root.address)
-    while (parent := place.parent).path not in ("", place.path):
-        folders.append(place := parent)
-    return folders
+    above: dict[Location, None] = {}
+    # A link can lead into a table from anywhere.
+    real = (os.path.dirname(root.child(path).address) for path in files)
+    for place in [root] if root.store else map(Location.of, dict.fromkeys(real)):
+        while place.path and place not in above:
+            above[place], place = None, place.parent
+    return [*folders, *above]
 
 
 def _check_folder(folder: Location, names: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from numbers import Number
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -85,6 +85,25 @@ def meaning(key: str, notation: Notation) -> Meaning | None:
     return None if re.match(LONG, key) else notation.number(key)
 
 
+def _meanings(keys: Collection[str], notation: Notation) -> dict[str, Meaning | None]:
+    """The keys of one column, which can show a decimal comma even if the scaled ones do not."""
+    if notation.decimal == "." and any(re.fullmatch(r"-?(0,\d+|\d+,\d\d?)", key) for key in keys):
+        notation = Notation(",")
+    return {key: meaning(key, notation) for key in keys}
+
+
+def _merged(keys: Collection[str], typed: bool, notation: Notation) -> dict[str, str]:
+    """For each training key that only spells another differently, that other key."""
+    alike: dict[Meaning, list[str]] = {}
+    # Whole numbers and words, which are most keys, have one spelling among themselves.
+    if not all((key.isdecimal() and key[0] != "0") or key[:1].isalpha() for key in keys):
+        for key, meant in sorted(_meanings(keys, notation).items()):
+            if meant is not None and meant != "":
+                alike.setdefault(meant, []).append(key)
+    lists = (same for same in alike.values() if typed or not any(map(is_code, same)))
+    return {key: same[0] for same in lists for key in same[1:]}
+
+
 def is_code(key: str) -> bool:
     """Whether a column of text may mean something else by it than its `meaning`."""
     return bool(re.match(CODE, key)) or (key != "" and key in MISSING)
@@ -100,22 +119,25 @@ class Spellings:
 
     @cached_property
     def by_meaning(self) -> dict[Meaning, str]:
-        meanings = {key: meaning(key, self.notation) for key in self.known}
+        meanings = _meanings(self.known, self.notation)
         if not all(isinstance(m, float) or m == "" for m in meanings.values()):
             # Among words, NA is as likely to be Namibia.
             meanings = {key: m for key, m in meanings.items() if m != ""}
-        pairs = {(m, key) for key, m in meanings.items() if m is not None}
-        for number, key in [(m, key) for m, key in pairs if isinstance(m, float) and m % 1]:
-            narrowed = np.float64(number)
-            pairs |= {
-                (float(f(narrowed)), key) for f in (single, shortest) if is_telltale(f(narrowed))
-            }
-        counts = Counter(m for m, _ in pairs)
-        return {m: key for m, key in sorted(pairs, key=str) if counts[m] == 1}
+        counts = Counter(meanings.values())
+        found = {m: key for key, m in sorted(meanings.items()) if m is not None and counts[m] == 1}
+        twins = sorted(
+            (twin, key)
+            for m, key in found.items()
+            if isinstance(m, float) and m % 1
+            for twin in {float(narrow(np.float64(m))) for narrow in (single, shortest)}
+            if twin not in counts and is_telltale(twin)
+        )
+        counts = Counter(twin for twin, _ in twins)
+        return found | {twin: key for twin, key in twins if counts[twin] == 1}
 
     def find(self, key: str, typed: bool, notation: Notation) -> str:
         """The known key that `key` stands for, or else `key` itself."""
-        if key in self.known or (meant := meaning(key, notation)) is None:
+        if key in self.known or (meant := _meanings([key], notation)[key]) is None:
             return key
         found = self.by_meaning.get(meant, key)
         alike = found.replace(",", ".") == key.replace(",", ".")
@@ -129,6 +151,18 @@ class KeyIndex:
     keys: Sequence[Key] = ()
     typed: tuple[bool, ...] = ()
     notation: Notation = Notation()  # noqa: RUF009
+
+    @classmethod
+    def of(cls, keys: Collection[Key], typed: tuple[bool, ...], notation: Notation) -> Self:
+        """From the keys as the training rows spell them."""
+        columns = zip(zip(*keys, strict=True), typed, strict=True)
+        merged = [_merged(set(values), is_typed, notation) for values, is_typed in columns]
+        if any(merged):
+            keys = {
+                tuple(m.get(part, part) for m, part in zip(merged, key, strict=True))
+                for key in keys
+            }
+        return cls(sorted(keys), typed, notation)
 
     @cached_property
     def _numbers(self) -> dict[Key, int]:

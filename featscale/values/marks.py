@@ -82,8 +82,10 @@ class Evidence:
         return self.named or self.numbers >= 9 * self.words
 
     @property
-    def is_mostly_commas(self) -> bool:
-        return 2 * self.with_comma > self.numbers
+    def shows_comma(self) -> bool:
+        """A stray "1,2" among whole numbers is more likely a list."""
+        convincing = 2 * self.with_comma > self.numbers or ("thousands", ".") in self.clues
+        return convincing and ("decimal", ",") in self.clues
 
     def is_plain(self, decimal: str) -> bool:
         """Whether its cells are numbers with no mark but the decimal one."""
@@ -126,11 +128,11 @@ class Case:
     def _having(self, *clue: str) -> list[Evidence]:
         return [column for column in self._columns if clue in column.clues]
 
-    def decide(self, stored: Marks | None = None, same_separator: bool = False) -> Ruling:
+    def decide(self, stored: Marks | None, same_separator: bool, wary: bool = False) -> Ruling:
         """`stored` are the training file's marks."""
         if stored and same_separator and not self._refutes(stored):
             return self._with_thousands(stored.decimal, stored.thousands, [])
-        wary = self._separator == ";" or (self._separator != "," and stored == (",", "."))
+        wary |= self._separator == ";" or (self._separator != "," and stored == (",", "."))
         decimal, witnesses = self._decimal(wary)
         # Only a file of the same kind can be expected to group its digits alike.
         if decimal is None and stored and (same_separator or self._carries_over(stored)):
@@ -160,9 +162,8 @@ class Case:
     def _decimal(self, wary: bool) -> tuple[str | None, list[Evidence]]:
         points, commas = self._having("decimal", "."), self._having("decimal", ",")
         if self._points_are_usual:
-            # A stray "1,2" is more likely a list.
-            commas = [column for column in commas if column.is_mostly_commas]
-            proved = self._having("thousands", ".")
+            commas = [column for column in commas if column.shows_comma]
+            proved = any(("thousands", ".") in column.clues for column in commas)
             if not wary and not proved:
                 named = {column.name for column in points}
                 points += [c for c in self._having("doubtful", ".") if c.name not in named]
@@ -207,5 +208,7 @@ class Case:
                 f"{self._owner}, column {quote(column.name)}: it is unclear whether the "
                 f"{_NAMES[mark]} in {quote(column.clues['doubtful', mark])} is a decimal or a "
                 "thousands mark",
-                f"Pass --decimal {mark} or --thousands {mark}",
+                f"Pass --decimal {mark} or --thousands {mark}"
+                if self._separator
+                else "Give it as a number.",
             )

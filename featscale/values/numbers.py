@@ -45,6 +45,8 @@ class Notation:
     thousands: str = ""
     # Whether an option, a sidecar or the cells have shown which mark is the decimal one.
     settled: bool = False
+    # Whether an option gave the marks, which then hold for the untouched columns too.
+    stated: bool = False
     # Whether a doubtful cell is no number, because either reading is as likely as the other.
     wary: bool = False
     # The `--na` tokens as they were typed, and the numbers that some of them stand for.

@@ -177,7 +177,13 @@ def split_file(kind, labels):
 @pytest.mark.parametrize("kind", ["csv", "parquet", "categorical", "frame"])
 @pytest.mark.parametrize(
     ("train", "held"),
-    [("train", "test"), ("TRAIN", "val"), ("Training", "PublicTest"), ("train", "dev")],
+    [
+        ("train", "test"),
+        ("TRAIN", "val"),
+        ("Training", "PublicTest"),
+        ("train", "dev"),
+        ("train", "test_ood"),
+    ],
 )
 @pytest.mark.parametrize("options", [{}, {"columns": "x"}, {"by": "part"}, {"where": "fold=1"}])
 def test_a_column_of_splits_must_be_given_to_where(blocks, kind, train, held, options):
@@ -206,6 +212,13 @@ def test_other_columns_of_words_are_no_splits(cli, labels):
 def test_training_and_validation_rows_may_be_chosen_together(cli):
     data = split_file("csv", ["train", "val", "test"])
     assert "on 2 rows" in cli("fit", data, "--where", "part!=test", "-p", "s.json").err
+    assert "--where part=train" in cli("fit", data, "--where", "part!=val", code=1).err
+
+
+def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli):
+    command = "fit", table("all.csv", x=[2, 4, 9], is_test=[False, False, True]), "--where"
+    cli(*command, "is_test=false")
+    assert "held out" in cli(*command, "is_test=true", code=1).err
 
 
 @pytest.mark.parametrize(
@@ -217,6 +230,9 @@ def test_training_and_validation_rows_may_be_chosen_together(cli):
             for held in ("testset", "testing", "Xtest", "heldout", "hold_out", "dev")
         ),
         ("2024/data", "2024/TEST_DATA"),
+        ("train/train", "val/train"),
+        ("split=train/mode=train/p", "split=test/mode=train/p"),
+        ("train", "test_scaled_by_train"),
     ],
 )
 def test_more_names_of_held_out_files_are_not_pooled(cli, names):
@@ -246,7 +262,13 @@ def test_a_held_out_folder_further_up_does_not_replace_a_sidecar(cli, held):
 
 @pytest.mark.parametrize("condition", ["part=test", "part!=train"])
 def test_held_out_rows_do_not_replace_a_sidecar(cli, condition):
-    command = "fit", split_file("csv", ["train", "test"] * 2), "-p", "s.json", "--where"
+    command = (
+        "fit",
+        split_file("csv", ["train", "test"] * 2 + ["unlabelled"]),
+        "-p",
+        "s.json",
+        "--where",
+    )
     cli(*command, "part=train")
     assert "held out" in cli(*command, condition, code=1).err
     cli(*command, condition, "--force")

@@ -30,6 +30,7 @@ def test_its_marks_and_tokens_mean_what_they_did(cli):
     sidecar = FOLDER / "reading/marks.json"
     result = cli("transform", write("new.csv", "x;g\n2.000;a\n-99,90;a\n5,25;b\n"), "-p", sidecar)
     assert result.out == "x;g\n1,0;a\n;a\n0,5;b\n"
+    assert featscale.load(sidecar).transform({"x": "5.250", "g": "b"})["x"] == 0.5
     featscale.load(sidecar).save("again.json")
     assert featscale.load("again.json").transform({"x": -99.9, "g": "a"})["x"] is None
     assert "groups are not checked" in cli("check", "new.csv", "-p", "again.json").out

@@ -28,9 +28,10 @@ FIRST, SECOND = b"x\n2\n4\n", b"".join(b"%d\n" % n for n in range(100))
 
 
 @pytest.mark.parametrize("padding", [0, 4, CHUNK + 8])
-def test_xz_streams_may_be_padded(cli, padding):
-    write("in.csv.xz", (bytes(padding)).join(map(lzma.compress, [FIRST, SECOND])) + bytes(padding))
-    cli("fit", "in.csv.xz")
+@pytest.mark.parametrize("kind", ["xz", "bz2"])
+def test_streams_may_be_padded_or_empty(cli, kind, padding):
+    write("in.csv", bytes(padding).join(map(PACKERS[kind], [FIRST, b"", SECOND])) + bytes(padding))
+    cli("fit", "in.csv")
     assert read_json("in.scaler.json")["source"]["rows"] == 102
 
 
@@ -54,6 +55,7 @@ def test_a_damaged_later_stream_stops(cli, kind, damage):
 def test_a_totals_row_is_found_below_many_blocks(cli, blocks, label, name):
     blocks(500)
     x = np.random.default_rng(0).integers(1, 99, 1000)
+    x = np.concatenate([x[:500], 7 - x[:499], [-3400]]) if label else x
     body = "shop,x\n" + "".join(f"u,{value}\n" for value in x)
     pack = gzip.compress if name.endswith("gz") else bytes
     write(name, pack(f"{body}{label},{x.sum()}\n".encode()))
@@ -124,7 +126,17 @@ def test_a_table_that_keeps_deleted_rows_is_refused_from_any_side(cli, make, kin
     files = list(Path(inner).glob("*.parquet"))
     assert 1000 in pa.concat_tables(pq.ParquetFile(f).read() for f in files)["x"].to_pylist()
     os.symlink(Path(inner).absolute(), "link")
-    for source in ("lake", "lake/sales", inner, f"{inner}/*.parquet", "lake/**/*.parquet", "link"):
+    os.mkdir("links")
+    os.symlink(files[0].absolute(), "links/a.parquet")
+    for source in (
+        "links",
+        "lake",
+        "lake/sales",
+        inner,
+        f"{inner}/*.parquet",
+        "lake/**/*.parquet",
+        "link",
+    ):
         assert f"{kind} table" in cli("fit", source, "-p", "s.json", code=1).err
 
 

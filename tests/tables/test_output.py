@@ -121,6 +121,8 @@ def test_suffix_cannot_repeat_a_name(cli):
         (["0.5", "9007199254740993.0"], None),
         (["0.5", "9.007199254740993e15"], None),
         (["0.5", "900719925474099.33"], None),
+        (['"101,102"', "103"], ["101,102", "103"]),
+        (['"1,234.50"', '"2,000"'], [1234.5, 2000]),
         (["1.50", "2.25"], [1.5, 2.25]),
         (["1.50", "2.5", "3"], [1.5, 2.5, 3]),
         (["0.30000000000000004", "0.10000000000000001", "1e-05"], [0.1 + 0.2, 0.1, 1e-5]),
@@ -130,7 +132,7 @@ def test_suffix_cannot_repeat_a_name(cli):
 @pytest.mark.parametrize("size", [8, 1 << 22])
 def test_text_that_a_float_would_change_stays_text(cli, blocks, size, cells, values):
     blocks(size * len(cells) // 2)
-    write("in.csv", "x,a\n" + "".join(f"{x},{cell}\n" for x, cell in enumerate(cells)))
+    write("in.csv", "x,a\n" + "".join(f"{x}.5,{cell}\n" for x, cell in enumerate(cells)))
     cli("fit-transform", "in.csv", "-c", "x", "-o", "out.parquet", "-j", 1)
     assert pq.read_table("out.parquet")["a"].to_pylist() == (values or cells)
 

@@ -59,3 +59,22 @@ def test_long_integers_are_not_rounded_into_one_key():
     scaler = featscale.fit(pd.DataFrame({"x": [2, 8], "g": [2**60, 5]}), by="g")
     with pytest.raises(featscale.FeatscaleError, match="training lacked"):
         scaler.transform({"x": 1, "g": 2**60 + 1})
+
+
+@pytest.mark.parametrize(
+    "keys", [["1e-05", "0.00001"], ["2024-01-05T01:00:00+01:00", "2024-01-05T00:00:00Z"]]
+)
+def test_two_spellings_in_training_are_one_group(cli, keys):
+    data = table("t.csv", x=[1, 3, 10, 30], g=[*keys, "u", "u"])
+    assert cli("fit-transform", data, "--by", "g").numbers("x").tolist() == [-1, 1, -1, 1]
+
+
+def test_padded_and_plain_hive_keys_are_one_group(cli):
+    for month, x in (("01", 1), ("1", 3)):
+        table(f"data/month={month}/p.csv", x=[x])
+    assert "in 1 group" in cli("fit", "data", "--by", "month").err
+
+
+def test_keys_can_show_a_decimal_comma_of_their_own():
+    scaler = featscale.fit(write("t.csv", "lr;x\n1,125;1\n1,125;3\n0,5;10\n0,5;30\n"), by="lr")
+    assert scaler.transform({"lr": 1.125, "x": 3})["x"] == 1

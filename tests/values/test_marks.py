@@ -135,3 +135,27 @@ def test_a_token_is_stored_as_the_number_that_it_meant(cli, text, options, senti
     assert result.cells("x")[0] == "NaN"
     assert result.numbers("x")[1] == other - 1.5
     assert featscale.load("in.scaler.json").transform({"x": sentinel}) == {"x": None}
+
+
+def test_decimal_commas_in_an_untouched_column_put_a_point_in_doubt(cli):
+    data = write("in.tsv", "x\ty\n1.500\t0,5\n2.000\t1,25\n950\t3,5\n")
+    assert "--decimal . or --thousands ." in cli("fit", data, "-t", "y", code=1).err
+
+
+def test_addresses_are_no_evidence(profile):
+    text = "x,ip\n1.499,192.168.100.100\n1.529,192.168.100.101\n1.610,192.168.100.102\n"
+    assert profile(text, "x")["mean"] == pytest.approx(1.546)
+
+
+def test_a_single_column_does_not_take_on_the_marks_of_a_separator(cli):
+    cli("fit", write("in.csv", "k;x\na;0,0\nb;1.000,0\n"), "-m", "minmax")
+    write("new.csv", "x\n1.125\n2\n")
+    assert cli("inverse", "new.csv", "-p", "in.scaler.json").out == "x\n1125.0\n2000.0\n"
+
+
+def test_text_in_a_frame_is_read_as_in_its_file():
+    scaler = featscale.fit(write("in.csv", "k;x\na;1.500\nb;2.000\nc;1.000,0\n"), method="minmax")
+    frame = pd.read_csv("in.csv", sep=";", dtype=str)
+    assert scaler.transform(frame)["x"].tolist() == [0.5, 1, 0]
+    with pytest.raises(featscale.FeatscaleError, match="Give it as a number"):
+        scaler.transform({"x": "1.500"})

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ import pyarrow as pa
 from featscale.tables.arrow import from_numbers, to_mask
 from featscale.tables.numbers import matches, plain_numerals, read_numbers
 from featscale.values.keys import Spellings, canonical
-from featscale.values.numbers import DOUBTFUL, Notation
+from featscale.values.numbers import DOUBTFUL, OTHER_MARK, Notation, one_of
 
 # In order of preference.
 TYPES = {"int64": pa.int64(), "float64": pa.float64(), "bool": pa.bool_()}
@@ -31,8 +31,9 @@ class Fitting:
     """What is known of a column from some of its cells. The defaults describe no cell at all."""
 
     types: frozenset[str] | None = None
-    # Whether its decimal mark can be taken for one.
-    marked: bool = False
+    # Whether it has a cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
+    doubted: bool = False
+    proved: bool = False
     # The rest tells whether two spellings would become one float, as the versions 3.1 and 3.10.
     padded: bool = False
     places: frozenset[int] = frozenset()
@@ -46,7 +47,8 @@ class Fitting:
             spellings = self.spellings | other.spellings
         return Fitting(
             self.types & other.types,
-            self.marked or other.marked,
+            self.doubted or other.doubted,
+            self.proved or other.proved,
             self.padded or other.padded,
             self.places | other.places,
             spellings if spellings is None or len(spellings) <= _MOST_SPELLINGS else None,
@@ -55,7 +57,7 @@ class Fitting:
     @property
     def best(self) -> Any:
         types = set(self.types or ())
-        if self._merges() or (self.places and not self.marked):
+        if self._merges() or (self.doubted and not self.proved):
             types.discard("float64")
         return next((kind for name, kind in TYPES.items() if name in types), pa.string())
 
@@ -79,8 +81,9 @@ def _present(text: Any, notation: Notation) -> Any:
     return pc.if_else(pc.is_in(text, pa.array(notation.markers, text.type)), None, text)
 
 
-def _floats(text: Any, notation: Notation) -> tuple[Any, Any]:
-    return read_numbers(text, replace(notation, na=(), wary=False))
+def _untouched(notation: Notation) -> Notation:
+    """Such a column may group its digits even if the scaled ones do not, given its own proof."""
+    return Notation(notation.decimal, notation.thousands or OTHER_MARK[notation.decimal])
 
 
 def find_types(
@@ -110,6 +113,7 @@ def _fitting(text: Any, notation: Notation) -> Fitting:
         return Fitting()
     if text[0].as_py().lower() in ("true", "false"):
         return Fitting(frozenset(["bool"])) if matches(text, "^(?i:true|false)$").all() else TEXT
+    wary, stated, notation = notation.wary, notation.stated, _untouched(notation)
     if not matches(text[:1], notation.pattern).all():
         return TEXT
     if matches(text, r"^(0|-?[1-9]\d*)$").all():
@@ -119,17 +123,20 @@ def _fitting(text: Any, notation: Notation) -> Fitting:
             return TEXT
         return Fitting(frozenset(["int64", "float64"] if extremes.max() < 2**53 else ["int64"]))
     text = text.unique()
-    x, rejected = _floats(text, notation)
+    x, rejected = read_numbers(text, notation)
     if rejected.any() or not np.isfinite(x).all() or matches(text, _LOSSY).any():
         return TEXT
     plain = plain_numerals(text, notation)
     if not _reads_back(plain, x):
         return TEXT
+    doubtful = matches(text, DOUBTFUL)
     fractions = plain.filter(matches(plain, r"\.\d+$"))
     places = pc.subtract(pc.binary_length(fractions), pc.find_substring(fractions, "."))
     return Fitting(
         frozenset(["float64"]),
-        marked=not notation.wary or bool((matches(text, "[.,]") & ~matches(text, DOUBTFUL)).any()),
+        doubted=not stated
+        and bool((doubtful & wary | matches(text, one_of(notation.thousands))).any()),
+        proved=bool((matches(text, one_of(notation.decimal)) & ~doubtful).any()),
         padded=bool(matches(fractions, r"\.\d+0$").any()),
         places=frozenset(places.unique().to_pylist()),
         spellings=frozenset(fractions.to_pylist()) if len(fractions) <= _MOST_SPELLINGS else None,
@@ -156,5 +163,5 @@ def convert(text: Any, kind: Any, notation: Notation) -> Any:
     if kind == pa.string():
         return pc.if_else(pc.equal(text, ""), None, text).cast(kind)
     if kind == pa.float64():
-        return from_numbers(_floats(text, notation)[0])
+        return from_numbers(read_numbers(text, _untouched(notation))[0])
     return _present(text, notation).cast(kind)

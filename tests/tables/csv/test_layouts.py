@@ -120,6 +120,14 @@ SETTLED = {
     "totals above an empty row": (SUMS + "TOTAL:,20\n,\n \n", "line 7", "--skip-footer 2", None),
     "totals with no label": (SUMS + ",20\n", "sums of those above", "--skip-footer 1", None),
     "totals with a long label": (SUMS + "Total sales,20\n", "totals", "--skip-footer 1", None),
+    "totals and a mean": (SUMS + "Total,20\nMean,4\n", "line 7", "--skip-footer 2", None),
+    "totals above a note": (SUMS + "Total,20\nSource: us,\n", "line 7", "--skip-footer 2", None),
+    "totals below subtotals": (
+        "a,x\nu,2\nSubtotal,2\nv,6\nSubtotal,6\nTotal,8\n",
+        "line 6",
+        "--skip-footer 1",
+        "a,x\nu,0.0\nSubtotal,0.0\nv,1.0\nSubtotal,1.0\n",
+    ),
     "not totals": (
         "a,x\nu,2\nSum,6\n",
         "totals",

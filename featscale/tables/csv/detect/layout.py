@@ -106,6 +106,8 @@ def _fits_training(lines: list[str], trained: Origin, expected: Collection[str])
     if trained.no_header:
         return table_width(rows) == len(trained.columns) > 1
     known = set(map(fold, expected))
+    # A single column shows no separator, and must not take on the marks that go with one.
+    rows = [row for row in rows if len(row.cells) > 1 or len(trained.columns) == 1]
     return bool(known) and any(known <= set(map(fold, row.cells)) for row in rows)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +16,7 @@ _LABEL = re.compile(
 )
 # How far from the left a label is looked for.
 _MOST_COLUMNS = 5
+_MOST_NOTES = 6
 # Fewer numbers than this add up to the next one by chance.
 _FEWEST_TERMS = 5
 
@@ -26,8 +26,11 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
 
     `earlier` are the blocks above, which are read only if need be. A pipe has none to offer.
     """
-    grid, names = cells.grid, cells.file.names
+    names = cells.file.names
     row = cells.rows - cells.padding - 1
+    # A note below the table, padded with separators, has only a first cell.
+    while row > max(cells.rows - cells.padding - _MOST_NOTES, 0) and _is_note(cells, row):
+        row -= 1
     if row < int(whole):  # A table's first row has nothing above it to add up.
         return
 
@@ -38,24 +41,28 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
             "or --skip-footer 0 to keep it as data.",
         )
 
-    edges = grid.edges[row, : _MOST_COLUMNS + 1].tolist()
-    labels = [
-        grid.data[start + 1 : stop].strip(b' "').decode(grid.dialect.block_encoding, "replace")
-        for start, stop in pairwise(edges)
-    ]
-    for name, label in zip(names, labels, strict=False):
+    labels = _first_cells(cells, row)
+    for position, label in enumerate(labels):
         if _LABEL.fullmatch(label):
-            column = cells.text(name, strict=False).to_pylist()
+            column = [
+                cell.strip() for cell in cells.text(names[position], strict=False).to_pylist()
+            ]
             # A label that other rows have too is a category.
-            if sum(1 for cell in column if _LABEL.fullmatch(cell)) == 1:
-                raise refusal(quote(label))
+            if column.count(label) == 1:
+                while (
+                    row > 1
+                    and _LABEL.fullmatch(column[row - 1])
+                    and column.count(column[row - 1]) == 1
+                ):
+                    row -= 1
+                raise refusal(quote(column[row]))
     # With no label, or one such as "Total sales", only the arithmetic can tell.
     labelled = any(map(_LABEL.match, labels))
     if not labelled and labels[0]:
         return
     x = cells.numbers(names).x
     above, last = x[:, :row], x[:, row]
-    if not whole and not _stands_out(above, last).any():
+    if not (whole or (labelled and earlier) or _stands_out(above, last).any()):
         return
     if earlier is None and not whole:
         if labelled:
@@ -71,6 +78,17 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
     # Under a label, the other columns may hold averages.
     if telling.any() and (labelled or equal[np.isfinite(last)].all()):
         raise refusal("its numbers are the sums of those above")
+
+
+def _first_cells(cells: CsvCells, row: int) -> list[str]:
+    names = cells.file.names[:_MOST_COLUMNS]
+    return [cell for (cell,) in cells.spellings(names, np.array([row]))]
+
+
+def _is_note(cells: CsvCells, row: int) -> bool:
+    edges = cells.grid.edges[row]
+    alone = 0 < edges[-1] - edges[1] < len(edges) - 1
+    return bool(alone) and not _LABEL.fullmatch(_first_cells(cells, row)[0])
 
 
 def _stands_out(above: Floats, last: Floats) -> Mask:
