@@ -225,7 +225,9 @@ class Exporting(Options):
 class Running(Options):
     """Where the work is done."""
 
-    jobs: int | None = option(None, "-j --jobs", "N", "Workers. Default: one per core.", min=1)
+    jobs: int | None = option(
+        None, "-j --jobs", "N", "Workers. Default: one per core that is ours to use.", min=1
+    )
     scheduler: str | None = option(
         None, "--scheduler", "ADDRESS", "Run on this Dask cluster (extra dask)."
     )

@@ -12,15 +12,15 @@ from featscale.model.batch import Batch
 from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model, Origin
 from featscale.options import Policy
-from featscale.scan.cache import Cache
+from featscale.scan.cache import Cache, Parsed
 from featscale.scan.notation import settle
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
-from featscale.tables.blocks import Block, Cells, repeated_column
+from featscale.tables.blocks import Cells, repeated_column
 from featscale.tables.keys import Keys
 from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
-from featscale.values.precision import same_value
+from featscale.values.precision import same_value, were_single
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Binding:
 
     @cached_property
     def _was_single(self) -> Mask:
-        return self.model.profile.was_single[self.positions]
+        return were_single(self.model.profile.percentiles[self.positions])
 
     @cached_property
     def _ties(self) -> list[tuple[int, Ties]]:
@@ -96,6 +96,22 @@ class Binding:
                 ends[:, columns] = stated
         ends[:, [name == self.model.target for name in self.fitted]] = np.nan
         return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
+
+    @property
+    def is_separable(self) -> bool:
+        """Whether each column can be scaled without a look at any other."""
+        return not self.reader.by and not any(chain.by_row for _, chain in self._chains)
+
+    @cached_property
+    def _narrowed(self) -> dict[tuple[int, int], "Binding"]:
+        return {(0, len(self.fitted)): self}
+
+    def narrowed(self, columns: slice) -> "Binding":
+        """For only some of its columns."""
+        if (key := columns.indices(len(self.fitted))[:2]) not in self._narrowed:
+            reader = replace(self.reader, columns=self.reader.columns[columns], cache=None)
+            self._narrowed[key] = replace(self, reader=reader, fitted=self.fitted[columns])
+        return self._narrowed[key]
 
     def prepare(self, scan: Scan, cache: Cache | None = None) -> "Binding":
         """Refuse columns that have the right name but cannot be used, and settle the notation.
@@ -183,9 +199,8 @@ class Binding:
             ties.correct(batch.x[column], batch.group, y[column])
         return y
 
-    def scale_block(self, block: Block, cells: Cells) -> tuple[Batch, Tally]:
+    def scale_block(self, parsed: Parsed, cells: Cells) -> tuple[Batch, Tally]:
         """The results for the rows that are kept. It raises a `CellError` for the block's cell."""
-        parsed = self.reader.read(block, cells)
         whole = self.batch(parsed.x, parsed.keys)
         batch, outside = self.admit(whole)
         y, rows = self.scale(batch), len(batch.rows)

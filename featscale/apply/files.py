@@ -1,9 +1,11 @@
 """Scaling every block of a source, and writing the result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from featscale.apply.binding import Binding, Tally
 from featscale.apply.rounding import finish
@@ -28,22 +30,26 @@ class _Rewrite:
     format: type[Format]
 
     def block(self, writer: Writer, block: Block) -> tuple[Any, Tally]:
-        cells = block.cells()
-        with cells.explaining(self.binding.reader.columns):
-            batch, tally = self.binding.scale_block(block, cells)
+        binding = self.binding.narrowed(block.columns)
+        parsed, cells = binding.reader.read_with_cells(block, writer.reads(binding.reader.names))
+        with cells.explaining(binding.reader.columns):
+            batch, tally = binding.scale_block(parsed, cells)
             y = finish(batch, self.writing)
-        return writer.encode(cells, y, batch.rows if tally.dropped else None), tally
+        encoded = writer.encode(block, cells, y, batch.rows if tally.dropped else None)
+        outside = np.zeros(len(self.binding.fitted), np.intp)
+        outside[block.columns] = tally.outside
+        # Blocks that have other columns of the same rows do not count them again.
+        return encoded, replace(Tally() if block.columns.start else tally, outside=outside)
 
     def file(self, file: File, name: str, stream: BinaryIO, each: Callable[..., Any]) -> Tally:
         """`each` runs a task on all the blocks of some parts, in order."""
         drops, typed = self.binding.policy.out_of_range == "drop", self.format.is_typed()
         if drops or not typed:
             file = file.with_index(unnamed=drops and typed)
-        writer = self.format.writer(file, self.binding.reader.columns, self.writing, name)
+        writer = self.format.writer(file, self.binding.reader.columns, self.writing, name, drops)
+        parts = writer.parts(self.binding.reader.names, self.binding.is_separable)
         with writer.sink(stream) as sink:
-            tallies: Iterator[Tally] = each(
-                partial(self.block, writer), file.parts(None), sink=sink
-            )
+            tallies: Iterator[Tally] = each(partial(self.block, writer), parts, sink=sink)
             return sum(tallies, Tally())
 
 

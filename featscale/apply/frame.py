@@ -18,9 +18,9 @@ def scale_frame(scan: Scan, binding: Binding) -> Any:
     kept = np.zeros(len(file.frame), np.bool_)
 
     def fill(block: Block) -> None:
-        cells, start = block.cells(), block.span.start
+        (parsed, cells), start = binding.reader.read_with_cells(block, None), block.span.start
         with cells.explaining(columns):
-            batch, tally = binding.scale_block(block, cells)
+            batch, tally = binding.scale_block(parsed, cells)
         rows = start + batch.rows if tally.dropped else slice(start, start + cells.rows)
         y[:, rows], kept[rows] = batch.x, True
 

@@ -43,8 +43,19 @@ def _value(field: Field[Any], given: Any) -> Any:
     return texts[0]
 
 
-def expand(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace each parameter whose type is a dataclass of `featscale.options` by its fields."""
+def _is_mentioned(field: Field[Any], args: Sequence[str]) -> bool:
+    letters = "".join(arg for arg in args if arg.startswith("-") and not arg.startswith("--"))
+    return field.default is MISSING or any(
+        any(arg.startswith(flag) for arg in args) if flag.startswith("--") else flag[1] in letters
+        for flag in field.metadata["flags"]
+    )
+
+
+def expand(command: Callable[..., None], args: Sequence[str] | None) -> Callable[..., None]:
+    """Replace each parameter whose type is a dataclass of `featscale.options` by its fields.
+
+    Given `args`, it leaves out those that they do not mention. Typer takes a millisecond for each.
+    """
     groups: dict[str, Any] = {}
     parameters = []
     for parameter in inspect.signature(command).parameters.values():
@@ -53,6 +64,8 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
             continue
         groups[parameter.name] = parameter.annotation
         for field in fields(parameter.annotation):
+            if args is not None and not _is_mentioned(field, args):
+                continue
             settings = dict(field.metadata)
             kind = _FORMAT if field.name == "format" else field.type
             default = inspect.Parameter.empty if field.default is MISSING else field.default
@@ -75,7 +88,9 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
 
     def expanded(version: bool, **values: Any) -> None:
         for name, group in groups.items():
-            given = {field.name: _value(field, values.pop(field.name)) for field in fields(group)}
+            given = {
+                field.name: _value(field, values.pop(field.name, None)) for field in fields(group)
+            }
             values[name] = group(**{key: v for key, v in given.items() if v is not None})
         command(**values)
 

@@ -6,11 +6,13 @@ Commands import their jobs inside their bodies, so that `--help` loads neither p
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import typer
 
@@ -41,20 +43,32 @@ def _root(version: Version = False) -> None:
     """Scale the numeric columns of CSV and Parquet files, without leaks between splits."""
 
 
-def build(args: Sequence[str] = ()) -> typer.Typer:
-    """The application. If `args` name a command, the others are not built, to start sooner."""
+def build(args: Sequence[str] = (), whole: bool = True) -> typer.Typer:
+    """The application. To start sooner, it has only the command that `args` name, if any.
+
+    Unless it is `whole`, that has only the options that they name.
+    """
     app = typer.Typer(
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"]},
+        add_completion=whole,
     )
     app.callback()(_root)
-    wants_help = len(args) > 1 and not {"-h", "--help"}.isdisjoint(args)
     for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
-        epilog = fit.method_help() if name.startswith("fit") and wants_help else None
-        app.command(name, epilog=epilog)(expand(COMMANDS[name]))
+        epilog = fit.method_help() if whole and name in args[:1] and "fit" in name else None
+        app.command(name, epilog=epilog)(expand(COMMANDS[name], None if whole else args))
     return app
+
+
+def _invoke(args: Sequence[str]) -> Any:
+    options = {"prog_name": "featscale", "standalone_mode": False}
+    if args[:1] and args[0] in COMMANDS and not any(re.match("-[^-]*h|--help", a) for a in args):
+        # An unknown option gets its suggestions from the whole application.
+        with suppress(typer.TyperException):
+            return build(args, whole=False)(args, **options)
+    return build(args)(args, **options)
 
 
 def _stop_on_signals() -> None:
@@ -74,7 +88,7 @@ def _stop_on_signals() -> None:
 def run(args: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
     try:
-        code = build(args)(args, prog_name="featscale", standalone_mode=False)
+        code = _invoke(args)
         sys.stdout.flush()
         return int(code or 0)
     except BrokenPipeError:

@@ -110,15 +110,23 @@ class Selection:
         return Verdict("boolean" if self.is_boolean(name) else "text")
 
 
-def examine(scan: Scan, plan: Plan, reader: Reader, watched: tuple[str, ...] = ()) -> Selection:
-    """Survey the reader's columns, in the notation that those among them to be scaled show."""
+def examine(
+    scan: Scan, plan: Plan, reader: Reader, watched: tuple[str, ...] = (), exact: bool = False
+) -> Selection:
+    """Survey the reader's columns, in the notation that those among them to be scaled show.
+
+    Unless `exact`, the cells of a column of text are not all counted.
+    """
     wanted = {*plan.named, *plan.automatic}
     voters = [name for name in reader.columns if name in wanted]
     found, notation = None, None
     while True:
         ruling = settle(scan.source, voters, plan.named, plan.where)
         if found is None or ruling.notation != notation:
-            found, notation = survey(scan, reader, watched), ruling.notation
+            found, notation = (
+                survey(scan, reader, watched, () if exact else plan.automatic),
+                ruling.notation,
+            )
         selection = Selection(scan.source, plan, found, ruling)
         # The first rows can pass for numbers in a column that turns out to be left alone.
         verdicts = {name: selection.verdict(name) for name in ruling.witnesses - {plan.target}}

@@ -64,4 +64,4 @@ def is_validation(label: str) -> bool:
 
 def may_list_splits(cells: Collection[str]) -> bool:
     labels = set(cells) - MISSING
-    return len(labels) <= MOST_LABELS and any(map(label_role, labels))
+    return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Floats, Ints, slabs
 from featscale.errors import CellError, FeatscaleError
 from featscale.fitting.splits import MOST_LABELS
 from featscale.scan.cache import Parsed
@@ -21,6 +21,7 @@ from featscale.values.keys import Key
 from featscale.values.numbers import way_out
 
 MOST_GROUPS = 1_000_000
+_GLANCE_ROWS = 24
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,13 @@ class Survey:
         return {name: position for position, name in enumerate(self.reader.columns)}
 
     def column(self, name: str) -> Column:
-        i = self._positions[name]
-        ends = self.basics.moments.table[1:3, i, 0].tolist() if self.basics else (np.nan, np.nan)
-        return Column(*self.tallies[:, i].tolist(), *ends, *self.first_text.get(i, ()))
+        return self._columns[self._positions[name]]
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        ends = self.basics.moments.table[1:3, :, 0] if self.basics else self.tallies[:2] * np.nan
+        rows = enumerate(zip(self.tallies.T.tolist(), ends.T.tolist(), strict=True))
+        return [Column(*tallies, *span, *self.first_text.get(i, ())) for i, (tallies, span) in rows]
 
     def error(
         self, name: str, advice: str = "Or leave the column alone with -x."
@@ -104,6 +109,8 @@ class Survey:
 class _Look:
     reader: Reader
     watched: tuple[str, ...]
+    # The columns that are left alone if they hold text, so that a glance at it is enough.
+    optional: frozenset[str]
     lottery: Lottery
     # The first block that this worker has taken a column's examples from. It only saves work.
     described: dict[int, int] = field(default_factory=dict)
@@ -112,15 +119,16 @@ class _Look:
         reader = self.reader
         cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
-        numbers = cells.numbers(reader.columns, reader.booleans)
+        found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
+        rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
+        texts = self._glance(found, block, cells, rows)
+        numbers = cells.numbers(reader.columns, reader.booleans, texts.values())
         keys = Keys.read(block.file, cells, reader.by, reader.counted) if reader.by else None
         if reader.cache:
             clean = np.logical_not(np.isinf(numbers.x).any(axis=1))
-            clean[list(numbers.text)] = False
-            reader.cache.store(block.span, Parsed(numbers.x, keys, kept), clean)
+            clean[[*numbers.text, *texts]] = False
+            reader.cache.store(block.span, Parsed(numbers.x, keys, kept, cells.outline()), clean)
 
-        found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
-        rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
         if not len(rows):
             return found
         x = numbers.x if kept is None else numbers.x.take(rows, axis=1)
@@ -137,6 +145,33 @@ class _Look:
             codes, values, _ = Labels.read(block.file, cells, name, strict=False)
             found.labels[name] = {values[code] for code in _present(codes[rows])[: 4 * MOST_LABELS]}
         return found
+
+    def _glance(self, found: Survey, block: Block, cells: Cells, rows: Ints) -> dict[int, str]:
+        """The columns in which a spread of rows has text and no number. Their tally is an estimate.
+
+        One text cell is enough to keep a column from being scaled, so no result rests on this.
+        """
+        suspects = self.optional & block.file.wordy if len(rows) > 16 * _GLANCE_ROWS else ()
+        names = {i: name for i, name in enumerate(self.reader.columns) if name in suspects}
+        probes = np.append(rows[:_GLANCE_ROWS], rows[_GLANCE_ROWS :: len(rows) // _GLANCE_ROWS + 1])
+        notation, missing, texts = block.file.notation, block.file.notation.missing, {}
+        for (column, name), sample in zip(
+            names.items(), cells.spellings(list(names.values()), probes), strict=True
+        ):
+            words = [
+                (row, cell)
+                for row, cell in zip(probes.tolist(), sample, strict=True)
+                if cell not in missing
+            ]
+            if words and all(notation.read(cell) is None for _, cell in words):
+                texts[column] = name
+                found.tallies[1, column] = len(rows) * len(words) // len(probes)
+                if block.span.seed <= self.described.setdefault(column, block.span.seed):
+                    found.first_text[column] = (
+                        cells.place(words[0][0]),
+                        tuple(w for _, w in words[:20]),
+                    )
+        return texts
 
     def _note_text(
         self, found: Survey, cells: Cells, numbers: Numbers, rows: Ints, seed: int
@@ -160,8 +195,10 @@ class _Look:
 
         # Most columns with fractions show one in their first few rows.
         fractional[:] = (x[:, :32] > np.floor(x[:, :32])).any(axis=1)
-        for column in np.flatnonzero((fractional == 0) & (largest > 0)).tolist():
-            fractional[column] = (x[column] > np.floor(x[column])).any()
+        unsure = np.flatnonzero((fractional == 0) & (largest > 0))
+        for columns in (unsure[slab] for slab in slabs(x[: len(unsure)])):
+            values = x[columns] if len(columns) > 1 else x[columns[0], None]
+            fractional[columns] = (values > np.floor(values)).any(axis=1)
         if len(whole := np.flatnonzero((fractional == 0) & (largest >= 0))):
             padded = cells.zero_padded([names[column] for column in whole])
             zero_padded[whole] = (padded if len(rows) == cells.rows else padded[:, rows]).any(
@@ -177,9 +214,11 @@ def _present(codes: Ints) -> list[int]:
     return np.flatnonzero(np.bincount(codes)).tolist()
 
 
-def survey(scan: Scan, reader: Reader, watched: tuple[str, ...] = ()) -> Survey:
+def survey(
+    scan: Scan, reader: Reader, watched: tuple[str, ...] = (), optional: Iterable[str] = ()
+) -> Survey:
     result = Survey(reader, np.zeros((5, len(reader.columns)), np.intp))
-    look = _Look(reader, watched, Lottery.for_columns(len(reader.columns)))
+    look = _Look(reader, watched, frozenset(optional), Lottery.for_columns(len(reader.columns)))
     for found in scan.blocks("reading", look, [*reader.names, *watched]):
         result.add(found)
         if len(result.keys) > MOST_GROUPS:

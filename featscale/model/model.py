@@ -84,8 +84,11 @@ class Model:
 
     def positions(self, names: Iterable[str]) -> Ints:
         """Where these are among `columns`."""
-        position = {name: i for i, name in enumerate(self.columns)}
-        return np.array([position[name] for name in names], np.intp)
+        return np.array([self._position[name] for name in names], np.intp)
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.columns)}
 
     @property
     def features(self) -> list[str]:

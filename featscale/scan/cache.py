@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Parsed:
     keys: Keys | None
     # The training rows, if `--where` or empty rows below the table leave any out.
     kept: Mask | None
+    outline: Any = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Reading a block's numbers, keys and `--where` mask, from its text or from an earlier parse."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,10 +37,18 @@ class Reader:
         kept, seen = self.where.rows(block.file, cells)
         return kept if filled is None else kept & filled, seen
 
-    def read(self, block: Block, cells: Cells | None = None) -> Parsed:
-        if self.cache and (parsed := self.cache.load(block.span, self.columns)):
-            return parsed
-        cells = cells or block.cells(self.names)
+    def read(self, block: Block) -> Parsed:
+        return self._recall(block) or self._parse(block, block.cells(self.names))
+
+    def read_with_cells(self, block: Block, names: Sequence[str] | None) -> tuple[Parsed, Cells]:
+        parsed = self._recall(block)
+        cells = replace(block, outline=parsed and parsed.outline).cells(names)
+        return parsed or self._parse(block, cells), cells
+
+    def _recall(self, block: Block) -> Parsed | None:
+        return self.cache.load(block.span, self.columns) if self.cache else None
+
+    def _parse(self, block: Block, cells: Cells) -> Parsed:
         kept, _ = self.training_rows(block, cells)
         numbers = cells.numbers(self.columns, self.booleans)
         with cells.explaining(self.columns):

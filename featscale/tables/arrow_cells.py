@@ -1,21 +1,26 @@
 """Cells that are already typed: a batch of a Parquet file, or some rows of a DataFrame."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from featscale.arrays import Ints, Mask
+from featscale.arrays import Floats, Ints, Mask
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrow import from_numbers, to_floats
+from featscale.tables.arrow import to_floats
 from featscale.tables.blocks import Cells, Kind, Numbers
 from featscale.tables.numbers import matches, read_numbers
 from featscale.tables.splice import content
 from featscale.values.numbers import Notation
 
+_BULK = [pa.type_for_alias(f"{kind}{size}").id for kind in "iu" for size in (1, 2, 4, 8)]
+_BULK += [pa.float32().id, pa.float64().id]
+# In longer columns the calls do not count, and a tensor would be one more copy.
+_MANY_ROWS = 8192
 _NARROW = {pa.float16(): np.float16, pa.float32(): np.float32}
 
 
@@ -90,10 +95,15 @@ class ArrowCells(Cells):
     def place(self, row: int) -> str:
         return f"{self.name}, row {self.start + row + 1}"
 
-    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
+    def numbers(
+        self, names: Sequence[str], booleans: Collection[str] = (), unread: Collection[str] = ()
+    ) -> Numbers:
         x = np.empty((len(names), self.rows))
         text = {}
-        for position, name in enumerate(names):
+        for position in self._fill_plain(names, x):
+            if (name := names[position]) in unread:
+                x[position] = np.nan
+                continue
             column = self.column_of_numbers(name)
             if types.is_dictionary(column.type):
                 column = column.dictionary_decode()
@@ -112,6 +122,10 @@ class ArrowCells(Cells):
                 )
             self.notation.blank_sentinels(x[position], _NARROW.get(kind, np.float64))
         return Numbers(x, text)
+
+    def _fill_plain(self, names: Sequence[str], x: Floats) -> Iterable[int]:
+        """Read what can be read in bulk. Returns the positions that are left."""
+        return range(len(names))
 
     def typed(self, name: str) -> Any:
         return self.column(name)
@@ -133,10 +147,8 @@ class ArrowCells(Cells):
         def cells(name: str) -> list[str]:
             if not is_text(decoded(self.column(name).type)):
                 return []
-            return [
-                (cell or "").strip()
-                for cell in self.text(name).take(from_numbers(rows)).to_pylist()
-            ]
+            top = self.column(name)[: rows.max(initial=0) + 1].to_pylist()
+            return [(top[row] or "").strip() for row in rows.tolist()]
 
         return list(map(cells, names))
 
@@ -156,3 +168,39 @@ class ArrowCells(Cells):
             if is_text(self.column(name).type):
                 row[:] = matches(self.text(name), r"^\s*0\d")
         return padded
+
+
+@dataclass
+class BatchCells(ArrowCells):
+    """An Arrow record batch. In a wide one, a call for each column would be most of the work."""
+
+    batch: Any
+
+    @classmethod
+    def of(cls, batch: Any, name: str, start: int, notation: Notation) -> Self:
+        return cls(batch.column, len(batch), name, start, notation, batch)
+
+    @cached_property
+    def _kinds(self) -> dict[str, int]:
+        schema = self.batch.schema
+        return dict(zip(schema.names, (kind.id for kind in schema.types), strict=True))
+
+    def _fill_plain(self, names: Sequence[str], x: Floats) -> Iterable[int]:
+        kinds = np.array([self._kinds[name] for name in names])
+        bulk = np.isin(kinds, _BULK) & (self.rows < _MANY_ROWS)
+        for kind in set(kinds[bulk].tolist()):
+            positions = np.flatnonzero(kinds == kind)
+            columns = self.batch.select([names[i] for i in positions.tolist()])
+            values = columns.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+            stored = np.float32 if kind == pa.float32().id else np.float64
+            x[positions] = (
+                self.notation.blank_sentinels(values.astype(np.float64), stored)
+                if self.notation.sentinels
+                else values
+            )
+        return np.flatnonzero(~bulk).tolist()
+
+    def zero_padded(self, names: Sequence[str]) -> Mask:
+        if all(self._kinds[name] in _BULK for name in names):
+            return np.zeros((len(names), self.rows), np.bool_)
+        return super().zero_padded(names)

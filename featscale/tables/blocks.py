@@ -32,9 +32,13 @@ def block_bytes() -> int:
     return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 4 << 20))
 
 
+def block_cells() -> int:
+    """How many numbers a block of a typed format holds."""
+    return max(block_bytes() // 3, 1)
+
+
 def block_rows(columns: int) -> int:
-    """The rows in a block of numbers. The floor keeps a wide file's row groups worth having."""
-    return max(block_bytes() // 3 // max(columns, 1), block_bytes() >> 12, 1)
+    return max(block_cells() // max(columns, 1), 1)
 
 
 class Kind(Enum):
@@ -73,6 +77,10 @@ class Block:
     span: Span
     # Its content, if whoever cut it had to read it anyway.
     payload: Any = None
+    # What `Cells.outline` gave when it was read before.
+    outline: Any = None
+    # Which of the columns that it was cut for it stands for.
+    columns: slice = field(default_factory=lambda: slice(None))
 
     def cells(self, names: Sequence[str] | None = None) -> "Cells":
         """Read at least the columns `names`; all of them by default."""
@@ -208,8 +216,10 @@ class Cells(ABC):
     padding: int = 0
 
     @abstractmethod
-    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
-        """These columns as numbers. In those among `booleans`, true and false are 1 and 0."""
+    def numbers(
+        self, names: Sequence[str], booleans: Collection[str] = (), unread: Collection[str] = ()
+    ) -> Numbers:
+        """In those among `booleans`, true and false are 1 and 0. Those `unread` are left NaN."""
 
     @abstractmethod
     def text(self, name: str, strict: bool = True) -> Any:
@@ -222,6 +232,10 @@ class Cells(ABC):
     @abstractmethod
     def typed(self, name: str) -> Any:
         """A column as an Arrow array of the type that `File.schema` states."""
+
+    def outline(self) -> Any:
+        """Whatever would make it quicker to read this block again."""
+        return None
 
     def as_stored(self, names: Collection[str]) -> "Cells":
         """The same cells, with these columns' durations and periods as the integers inside."""

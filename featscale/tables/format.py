@@ -57,6 +57,8 @@ class Format:
         raise NotImplementedError
 
     @staticmethod
-    def writer(file: "File", scaled: Sequence[str], writing: Writing, name: str) -> "Writer":
+    def writer(
+        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> "Writer":
         """For the output called `name`. `file` may be of any format."""
         raise NotImplementedError

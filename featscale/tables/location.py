@@ -177,7 +177,14 @@ class Location:
             yield
         except BrokenPipeError:
             raise
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
+        except (
+            OSError,
+            EOFError,
+            UnicodeDecodeError,
+            zlib.error,
+            lzma.LZMAError,
+            pa.ArrowException,
+        ) as error:
             number = getattr(error, "errno", None)
             cause = os.strerror(number) if number else str(error).strip().partition("\n")[0]
             # A store's answer may quote the key that it was given.

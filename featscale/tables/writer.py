@@ -1,8 +1,9 @@
 """What writes one input file again, with new values for some columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,14 +14,17 @@ from featscale.arrays import Ints
 from featscale.errors import UsageError, quote
 from featscale.options import Writing
 from featscale.tables.arrow import from_numbers, take
-from featscale.tables.blocks import Cells, File
+from featscale.tables.blocks import Block, Cells, File, Part
 from featscale.workers.ordered import Sink
 
 
 class Writer(ABC):
     """It can be pickled."""
 
-    def __init__(self, file: File, scaled: Sequence[str], writing: Writing) -> None:
+    def __init__(self, file: File, scaled: Sequence[str], writing: Writing, drops: bool) -> None:
+        """`drops` says that rows may be left out."""
+        self.file = file
+        self.dtype = writing.dtype
         self.names = file.names
         self.scaled = scaled
         self.suffix = suffix = writing.suffix or ""
@@ -29,13 +33,22 @@ class Writer(ABC):
         # The columns whose own cells go into the output.
         self.untouched = untouched(file, scaled, suffix)
         self.added = [name + suffix for name in sorted(scaled, key=position.__getitem__) if suffix]
+        self.written = [name + suffix for name in scaled]
         if taken := next((name for name in self.added if name in position), None):
             raise UsageError(
                 f"--suffix would make a second column called {quote(taken)}", "Pick another."
             )
 
+    def parts(self, needed: Sequence[str], separable: bool) -> Iterator[Part]:
+        """Cut the input. Scaling reads `needed`, perhaps a few at a time if `separable`."""
+        return self.file.parts(None)
+
+    def reads(self, needed: Sequence[str]) -> Sequence[str] | None:
+        """The columns to read from a block; None for all."""
+        return None
+
     @abstractmethod
-    def encode(self, cells: Cells, y: NDArray[Any], kept: Ints | None) -> Any:
+    def encode(self, block: Block, cells: Cells, y: NDArray[Any], kept: Ints | None) -> Any:
         """Run by a worker. `y` holds the columns `scaled`, for the rows `kept`."""
 
     @abstractmethod
@@ -46,22 +59,27 @@ class Writer(ABC):
 class TypedWriter(Writer):
     """For a format that is written from Arrow arrays."""
 
-    def __init__(self, file: File, scaled: Sequence[str], writing: Writing) -> None:
-        super().__init__(file, scaled, writing)
-        schema, kind = file.schema(), pa.type_for_alias(writing.dtype)
-        fields = list(schema)
-        for position in self.positions if not self.suffix else ():
-            fields[position] = fields[position].with_type(kind).with_nullable(True)
-        fields += [pa.field(name, kind) for name in self.added]
-        self.schema = pa.schema(fields, schema.metadata)
+    @cached_property
+    def schema(self) -> Any:
+        return with_floats(self.file.schema(), self.added or self.written, self.dtype)
 
-    def encode(self, cells: Cells, y: NDArray[Any], kept: Ints | None) -> Any:
+    def arrays(self, cells: Cells, y: NDArray[Any], kept: Ints | None) -> list[Any]:
         columns = {name: cells.typed(name) for name in self.untouched}
         if kept is not None:
             columns = {name: take(column, kept) for name, column in columns.items()}
         for name, values in zip(self.scaled, np.ascontiguousarray(y), strict=True):
             columns[name + self.suffix] = from_numbers(values)
         return [columns[name] for name in self.schema.names]
+
+
+def with_floats(schema: Any, names: Sequence[str], dtype: str) -> Any:
+    """These columns become floats. Those that the schema lacks are added at its end."""
+    kind, fields = pa.type_for_alias(dtype), dict(zip(schema.names, schema, strict=True))
+    for name in names:
+        fields[name] = pa.field(
+            name, kind, metadata=fields[name].metadata if name in fields else None
+        )
+    return pa.schema(fields.values(), schema.metadata)
 
 
 def untouched(file: File, scaled: Sequence[str], suffix: str | None) -> list[str]:

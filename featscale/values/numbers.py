@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,7 +64,7 @@ class Notation:
         """Whether a cell that is a number in both is the same number."""
         return self.decimal == other.decimal and set(self.sentinels) == set(other.sentinels)
 
-    @property
+    @cached_property
     def missing(self) -> frozenset[str]:
         """The cells that are missing values, unless they are numbers."""
         return MISSING.union(token.strip() for token in self.na)
@@ -73,7 +74,7 @@ class Notation:
         """The spellings of a missing value that nobody would take for a number."""
         return [token for token in self.missing if not _NUMERAL.fullmatch(token)]
 
-    @property
+    @cached_property
     def pattern(self) -> str:
         point = re.escape(self.decimal)
         forms = [

@@ -1,6 +1,5 @@
 """Choosing the workers for a map."""
 
-import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from enum import Enum, auto
@@ -8,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from featscale.workers.limits import default_jobs
 from featscale.workers.ordered import Sink
 from featscale.workers.threads import on_threads, run_parts
 
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from featscale.workers.cluster import Cluster
     from featscale.workers.processes import Processes
 
-# Each worker takes memory, and past this many the one reader and writer cannot keep them busy.
-_MOST_DEFAULT_JOBS = 16
 _HANDFUL = 8
 
 
@@ -33,6 +31,10 @@ class Work(Enum):
     FILES = auto()
 
 
+class Short:
+    """Marks a part that one thread had better read by itself, and whose results can all wait."""
+
+
 class Workers:
     """Without `start_processes` it has only threads, for a library must not fork its host."""
 
@@ -41,8 +43,7 @@ class Workers:
         jobs: int | None,
         start_processes: "Callable[[int], Processes] | None" = None,
     ) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.jobs = jobs or min(cores or 1, _MOST_DEFAULT_JOBS)
+        self.jobs = jobs or default_jobs()
         self.cluster: Cluster | None = None
         self._start_processes = start_processes
         self._processes: Processes | None = None
@@ -67,7 +68,11 @@ class Workers:
         elif self.jobs == 1 or work is Work.LITTLE:
             results = (task(item) for item in items)
         elif work is Work.NATIVE or self._start_processes is None:
-            results = on_threads(task, items, self.jobs)
+            shares = chain.from_iterable(
+                [[part]] if isinstance(part, Short) and not sink else zip(zip(part))
+                for part in parts
+            )
+            results = _flattened(on_threads(partial(run_parts, task), shares, self.jobs))
         else:
             processes = self._processes = self._processes or self._start_processes(self.jobs)
             if work is Work.FILES:

@@ -1,5 +1,7 @@
 """Automatic selection."""
 
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -114,3 +116,17 @@ def test_nothing_to_scale_is_an_error(cli):
 def test_a_named_column_with_no_value_is_an_error(cli):
     table("in.csv", x=[2, 6], void=[None, None])
     assert '"void" has no values' in cli("fit", "in.csv", "-c", "void", code=1).err
+
+
+@pytest.mark.parametrize("cell", ["word", "12-a", "2024-01-05 10:00"])
+def test_a_long_column_of_text_is_left_alone_and_still_counted_by_inspect(cli, blocks, cell):
+    blocks(20_000)
+    data = table("in.csv", a=[cell, cell, None] * 2000, x=range(6000))
+    assert "\n  a: " in cli("fit", data).err
+    assert json.loads(cli("inspect", data, "--json").out)["columns"][0]["missing"] == 2000
+
+
+def test_numbers_below_a_long_run_of_text_stop_the_fit(cli, blocks):
+    blocks(10_000)
+    data = table("in.csv", a=["pending"] * 1000 + list(range(20_000)))
+    assert 'line 2, column "a": "pending" is not a number' in cli("fit", data, code=1).err

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -96,6 +98,14 @@ def test_parquet_files_are_scaled_or_refused_by_name(cli, corpus):
         np.testing.assert_allclose(floats(after[name]), x / (np.nanmax(abs(x)) or 1), rtol=1e-15)
         assert after.column_names == before.column_names
         assert after.drop_columns(name).equals(before.drop_columns(name)), path.name
+        for other in (pl.read_parquet, lambda file: duckdb.read_parquet(str(file)).pl()):
+            try:
+                theirs = other(path)
+            except (pl.exceptions.PolarsError, duckdb.Error):
+                continue  # It cannot read the input either.
+            ours = other("out.parquet")
+            assert ours.drop(name).equals(theirs.drop(name)), path.name
+            assert ours[name].to_list() == after[name].to_pylist()
     # These have no number at all.
     assert refused == ["int96_from_spark", "nulls.snappy", "single_nan"]
 
@@ -105,7 +115,8 @@ def test_sparks_int96_beside_a_scaled_column(cli, corpus):
     table = spark.append_column("x", [np.arange(2.0, 2 + len(spark))])
     pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
     # The last value is beyond INT96 as pyarrow knows it.
-    assert "overflowed" in cli("fit-transform", "in.parquet", "-o", "out.parquet").err
+    assert "INT96" in cli("fit-transform", "in.parquet", "-o", "out.csv", code=1).err
+    cli("fit-transform", "in.parquet", "-o", "out.parquet")
     after = read("out.parquet")["a"]
     assert after.equals(read("in.parquet")["a"])
     assert after[2].as_py().year == 9999

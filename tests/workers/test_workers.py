@@ -2,6 +2,7 @@
 
 import multiprocessing.process
 import os
+import subprocess
 import threading
 import tracemalloc
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import spawn, write
+from support import COMMAND, spawn, write
 
 from featscale.workers.ordered import in_order
 from featscale.workers.threads import in_turn, on_threads
@@ -121,3 +122,17 @@ def test_driver_keeps_no_more_than_a_description_of_each_block(cli, blocks):
     peak(1)  # Imports are not counted.
     added_blocks = 24 * len(rows) / size
     assert peak(32) - peak(8) < 2000 * added_blocks
+
+
+@pytest.mark.parametrize("mode", ["wb", "ab", "r+b"])
+def test_workers_write_to_a_redirected_output_where_the_shell_left_it(cli, blocks, mode):
+    save(frame(), "train.csv")
+    blocks(20_000)
+    rows = cli("fit-transform", "train.csv", "-j", 1).stdout
+    with open(write("out.csv", ""), mode, buffering=0) as out:
+        out.write(b"before\n")
+        subprocess.run(
+            [*COMMAND, "fit-transform", "train.csv", "-q", "-j", "3"], stdout=out, check=True
+        )
+        out.write(b"after\n")
+    assert Path("out.csv").read_bytes() == b"before\n" + rows + b"after\n"

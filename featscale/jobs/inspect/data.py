@@ -31,7 +31,7 @@ def describe_data(scan: Scan, recipe: Recipe) -> Document:
             entries[name] = _entry(name, kind.name.lower(), missing, plan.left[name])
 
     if readable:
-        selection = examine(scan, plan, cached(scan, Reader(readable)))
+        selection = examine(scan, plan, cached(scan, Reader(readable)), exact=True)
         found, rows = selection.found, selection.found.rows
         if selection.ruling.note:
             scan.listener.note(selection.ruling.note)

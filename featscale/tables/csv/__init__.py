@@ -27,7 +27,9 @@ class Csv(Format):
         return open_csv(location, request, content)
 
     @staticmethod
-    def writer(file: "File", scaled: Sequence[str], writing: Writing, name: str) -> "Writer":
+    def writer(
+        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> "Writer":
         from featscale.tables.csv.writer import CsvWriter
 
-        return CsvWriter(file, scaled, writing, name)
+        return CsvWriter(file, scaled, writing, name, drops)

@@ -37,6 +37,9 @@ class CsvCells(Cells):
     def place(self, row: int) -> str:
         return f"{self.file.location.name}, line {self.line + self.grid.lines_above(row)}"
 
+    def outline(self) -> Any:
+        return self.grid.pack()
+
     def _positions(self, names: Sequence[str]) -> Ints:
         return np.array([self.file.index[name] for name in names], np.intp)
 
@@ -50,15 +53,23 @@ class CsvCells(Cells):
         pairs = zip(edges[positions].tolist(), edges[positions + 1].tolist(), strict=True)
         return [list(map(spell, *bounds)) for bounds in pairs]
 
-    def numbers(self, names: Sequence[str], booleans: Collection[str] = ()) -> Numbers:
+    def numbers(
+        self, names: Sequence[str], booleans: Collection[str] = (), unread: Collection[str] = ()
+    ) -> Numbers:
         notation, positions = self.file.notation, self._positions(names)
-        x, text = np.empty((len(names), self.rows)), {}
         plain = np.array([name not in self.file.wordy for name in names], np.bool_)
         parsed, values = self._parse(np.sort(positions[plain]))
-        plain = np.isin(positions, parsed)
+        if np.array_equal(parsed, positions):
+            return Numbers(
+                notation.blank_sentinels(np.require(values, requirements=["C", "W"])), {}
+            )
+        x, text, plain = np.empty((len(names), self.rows)), {}, np.isin(positions, parsed)
         x[np.flatnonzero(plain)[np.argsort(positions[plain])]] = values
         # This slower route reads what pandas does not, and finds the cells that are no numbers.
         for column in np.flatnonzero(~plain).tolist():
+            if names[column] in unread:
+                x[column] = np.nan
+                continue
             cells = self.text(names[column], strict=False)
             x[column], rejected = read_numbers(cells, notation, names[column] in booleans)
             if rejected.any():

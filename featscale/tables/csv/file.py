@@ -27,14 +27,14 @@ from featscale.tables.location import Location
 
 @contextmanager
 def reading_text(location: Location, encoding: str) -> Iterator[None]:
-    try:
-        with location.errors("read"):
+    with location.errors("read"):
+        try:
             yield
-    except UnicodeError:
-        raise FeatscaleError(
-            f"{location.name} is not {encoding} text, or is cut short",
-            "Name the file's encoding with --encoding.",
-        ) from None
+        except UnicodeError:
+            raise FeatscaleError(
+                f"{location.name} is not {encoding} text, or is cut short",
+                "Name the file's encoding with --encoding.",
+            ) from None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -45,6 +45,8 @@ class CsvFile(File):
     # Where the rows begin, as an offset into the text and as a line.
     body: int
     body_line: int
+    # The bytes of a typical row.
+    row_bytes: float
     footer: int | None
     # The line that `--header` named.
     header_line: int | None
@@ -100,7 +102,7 @@ class CsvFile(File):
             yield _Sequential(self)
         elif self.size is None:  # On its own, one part would keep a single worker busy.
             yield from zip(self._stream or self.blocks())
-        elif self.size - self.body <= block_bytes():
+        elif self.size - self.body <= self._block_size:
             span = Span(self.number, self.body, self.size - self.body, self.body_line, True, True)
             yield [Block(self, span)]
         elif self._spans:
@@ -112,8 +114,16 @@ class CsvFile(File):
                 yield [block]
             self._spans = spans
 
+    @property
+    def _block_size(self) -> int:
+        """Memory goes by cells, so short ones make a smaller block. pandas has a fixed cost for
+        each column, though, so a wide file gets some hundreds of rows at a time."""
+        usual, cell = block_bytes(), self.row_bytes / len(self.names)
+        for_wide = min(usual / 8192 * self.row_bytes, usual * min(cell / 2, 4))
+        return max(int(max(usual * min(cell / 8, 1), for_wide)), 1)
+
     def blocks(self) -> Iterator[Block]:
-        start, size = self.body, block_bytes()
+        start, size = self.body, self._block_size
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
         footer_rows = self.footer + 1 if self.footer else 0
         tail = max(size >> 6, 1, footer_rows * max(4096, 32 * len(self.names)))
@@ -159,6 +169,10 @@ class CsvFile(File):
     def read(self, block: Block, names: Sequence[str] | None) -> CsvCells:
         span, name, width = block.span, self.location.name, len(self.names)
         data = self._fetch(span) if block.payload is None else block.payload
+        if block.outline is not None:
+            cells = CsvCells(self, Grid.unpack(data, self.dialect, block.outline), span.line)
+            cells.padding = cells.grid.empty_rows_at_end() if span.closes else 0
+            return cells
         footer, whole = (self.footer or 0) if span.last else 0, span.start == self.body
         try:
             grid = Grid.scan(data, self.dialect, width, footer)

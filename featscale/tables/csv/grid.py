@@ -5,7 +5,7 @@ Copying by these offsets is what keeps untouched cells exactly as they were, quo
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,12 +46,13 @@ class Grid:
     edges: Ints
     # Where each row stops, after its line end.
     stops: Ints
+    # Whether `data` is other than what was scanned.
+    mended: bool = False
 
     @classmethod
     def scan(cls, data: bytes, dialect: Dialect, width: int, footer: int = 0) -> Self:
         """Find the cells, leaving out blank lines and the last `footer` rows."""
-        if data and not data.endswith((b"\n", b"\r")):
-            data += dialect.line_end
+        data = _ended(data, dialect)
         text = np.frombuffer(data, np.uint8)
         marks, unclosed = _marks(data, text, dialect)
         last = np.flatnonzero(text.take(marks) != ord(dialect.delimiter))
@@ -84,7 +85,8 @@ class Grid:
             # A row of separators alone is a row of missing values, however many it has.
             kept = zip([0, *ends[short]], [*starts[short], len(data)], strict=True)
             empty = dialect.delimiter.encode() * (width - 1) or b'""'
-            return cls.scan(empty.join(data[a:b] for a, b in kept), dialect, width, footer)
+            mended = cls.scan(empty.join(data[a:b] for a, b in kept), dialect, width, footer)
+            return replace(mended, mended=True)
 
         if not wanted.all():
             marks = marks[np.repeat(wanted, fields)]
@@ -126,6 +128,25 @@ class Grid:
         stops = np.cumsum(lengths)
         edges += (stops - lengths - 2)[:, None]
         return cls(content(lines).to_pybytes(), dialect, edges, stops)
+
+    def pack(self) -> tuple[Any, Any] | None:
+        """The edges as steps, most of which fit a byte. Unpacking is cheaper than scanning."""
+        if self.mended or not len(self.stops):
+            return None
+        flat = self.edges.ravel()
+        steps = np.empty(flat.shape, np.uint32)
+        steps[0] = flat[0] + 1
+        np.subtract(flat[1:], flat[:-1], out=steps[1:], casting="unsafe")
+        small = steps.astype(np.min_scalar_type(steps.max())).reshape(self.edges.shape)
+        return small, (self.stops - self.edges[:, -1]).astype(np.uint8)
+
+    @classmethod
+    def unpack(cls, data: bytes, dialect: Dialect, packed: tuple[Any, Any]) -> Self:
+        steps, line_ends = packed
+        edges = steps.astype(np.intp)
+        edges[0, 0] -= 1
+        np.cumsum(edges.ravel(), out=edges.ravel())
+        return cls(_ended(data, dialect), dialect, edges, edges[:, -1] + line_ends)
 
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
@@ -181,6 +202,10 @@ class Grid:
         nothing = pa.scalar(b"", pa.large_binary())
         plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
         return pc.if_else(wrapped, plain, cells)
+
+
+def _ended(data: bytes, dialect: Dialect) -> bytes:
+    return data + dialect.line_end if data and not data.endswith((b"\n", b"\r")) else data
 
 
 def blanks(dialect: Dialect, width: int) -> bytes:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from featscale.arrays import Ints, adjacent_runs
 from featscale.errors import UsageError, quote
 from featscale.options import Writing
-from featscale.tables.blocks import Cells, File
+from featscale.tables.blocks import Block, Cells, File
 from featscale.tables.compression import COMPRESSORS, split_suffix
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.dialect import BOM, Dialect
@@ -29,8 +29,10 @@ _VALUES_AT_ONCE = 50_000
 
 
 class CsvWriter(Writer):
-    def __init__(self, file: File, scaled: Sequence[str], writing: Writing, output: str) -> None:
-        super().__init__(file, scaled, writing)
+    def __init__(
+        self, file: File, scaled: Sequence[str], writing: Writing, output: str, drops: bool
+    ) -> None:
+        super().__init__(file, scaled, writing, drops)
         _, extension, self.packing = split_suffix(output)
         source = file.dialect if isinstance(file, CsvFile) else Dialect()
         delimiter = _DELIMITERS.get(extension, source.delimiter)
@@ -72,7 +74,7 @@ class CsvWriter(Writer):
         is_local = isinstance(stream, io.FileIO | io.BufferedIOBase)
         yield Sink(stream.writelines, stream if is_local else None)
 
-    def encode(self, cells: Cells, y: NDArray[Any], kept: Ints | None) -> Any:
+    def encode(self, block: Block, cells: Cells, y: NDArray[Any], kept: Ints | None) -> Any:
         if not y.shape[1]:
             return []
         grid = self._grid(cells)
@@ -83,9 +85,8 @@ class CsvWriter(Writer):
         # A few rows at a time keep the text in the processor's cache, and the buffers small.
         step = max(_VALUES_AT_ONCE // len(y), 1) * len(runs[0])
         strips = (slice(start, start + step) for start in range(0, y.shape[1], step))
-        return self._pack(
-            [self._splice(grid.take(s), y[order, s], positions, *runs) for s in strips]
-        )
+        y = y if (order == np.arange(len(order))).all() else y[order]
+        return self._pack([self._splice(grid.take(s), y[:, s], positions, *runs) for s in strips])
 
     def _splice(
         self, grid: Grid, y: NDArray[Any], positions: Ints, firsts: Ints, stops: Ints

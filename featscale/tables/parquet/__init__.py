@@ -24,7 +24,9 @@ class Parquet(Format):
         return ParquetFile.of(location)
 
     @staticmethod
-    def writer(file: "File", scaled: Sequence[str], writing: Writing, name: str) -> "Writer":
+    def writer(
+        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> "Writer":
         from featscale.tables.parquet.writer import ParquetWriter
 
-        return ParquetWriter(file, scaled, writing)
+        return ParquetWriter(file, scaled, writing, drops)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import accumulate
 from typing import Any, Self
@@ -16,36 +17,45 @@ import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrow import from_numbers
-from featscale.tables.arrow_cells import ArrowCells, decoded, is_numeric, is_text, kind_of
-from featscale.tables.blocks import Block, File, Kind, Part, Span, block_bytes, block_rows
+from featscale.tables.arrow_cells import BatchCells, decoded, is_numeric, is_text, kind_of
+from featscale.tables.blocks import Block, File, Kind, Part, Span, block_cells
 from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
-from featscale.tables.parquet.int96 import Int96
+from featscale.tables.parquet.int96 import safe_unit
+from featscale.tables.parquet.records import pandas_record
+from featscale.workers.pool import Short
 
+_PREVIEW_ROWS = 256
+# Streaming holds more than this many rows for each column, which adds up in a wide file.
 _FEW_ROWS = 16384
-_PREVIEW_ROWS = 2048
+_MOST_BLOCKS_AT_ONCE = 16
 
 
 @contextmanager
-def open_parquet(location: Location, int96: str = "ns") -> Iterator[Any]:
+def _open(location: Location, metadata: Any = None, int96: str = "ns") -> Iterator[Any]:
     with location.errors("read"):
         stream = location.open() if location.store else pa.OSFile(os.fsencode(location.path))
-        # Without a buffer, pyarrow reads each column's whole chunk at once.
-        buffer = 1 << 20 if location.store else 1 << 13
-        options = {
-            "pre_buffer": False,
-            "buffer_size": buffer,
-            "coerce_int96_timestamp_unit": int96,
-            "page_checksum_verification": True,
-        }
         with stream:
-            parquet = pq.ParquetFile(stream, **options)
-            record = (parquet.metadata.metadata or {}).get(b"pandas", b"")
-            if b'"period[' in record or b'"interval[' in record:
-                # Until pandas has registered these types, a period passes for an integer.
-                pa.array(import_module("pandas").PeriodIndex([], freq="D").array)
-                parquet = pq.ParquetFile(stream, **options)
-            yield parquet
+            yield pq.ParquetFile(
+                stream,
+                metadata=metadata,
+                pre_buffer=False,
+                # Without a buffer, pyarrow reads each column's whole chunk at once.
+                buffer_size=1 << 20 if location.store else 1 << 13,
+                coerce_int96_timestamp_unit=int96,
+                page_checksum_verification=True,
+            )
+
+
+@lru_cache(4)
+def _footer_of(location: Location, opening: bytes) -> Any:
+    """A dataset's footers would add up, so only the last few are kept."""
+    with _open(location) as parquet:
+        record = (parquet.metadata.metadata or {}).get(b"pandas", b"")
+    if b'"period[' in record or b'"interval[' in record:
+        # Until pandas has registered these types, a period passes for an integer.
+        pa.array(import_module("pandas").PeriodIndex([], freq="D").array)
+    return parquet.metadata
 
 
 @dataclass(frozen=True)
@@ -55,14 +65,18 @@ class _Stretch:
     groups: range
     start: int
     rows: int
-    batch_rows: int
 
 
 @dataclass(eq=False, kw_only=True)
 class ParquetFile(File):
+    # Tells this opening of the file from others.
+    opening: bytes
     stretches: tuple[_Stretch, ...]
     texts: frozenset[str]
-    int96: Int96
+    # The bytes of one value, for the columns in which all have the same.
+    widths: dict[str, int]
+    # The columns that may hold INT96 timestamps.
+    nanoseconds: frozenset[str]
     # A pandas RangeIndex, which only the metadata holds: its name, start and step.
     implied: tuple[str | None, int, int] | None
     # The name of the column that stands for it, once `with_index` has made one.
@@ -72,36 +86,48 @@ class ParquetFile(File):
 
     @classmethod
     def of(cls, location: Location) -> Self:
-        with open_parquet(location) as parquet:
-            schema, metadata = parquet.schema_arrow, parquet.metadata
-            names = tuple(schema.names)
-            for name, count in Counter(names).most_common(1):
-                if count > 1:
-                    raise FeatscaleError(f"{location.name} has two columns called {quote(name)}")
-            kinds = schema.types
-            passed_over = {
-                n: r for n, kind in zip(names, kinds, strict=True) if (r := kind_of(kind))
-            }
-            known = set(names)
-            passed_over |= {n: r for n, r in _pandas_kinds(schema).items() if n in known}
-            int96 = Int96()
-            # That is how pyarrow presents INT96, and looking at every leaf is slow in a wide file.
-            if any("timestamp[ns]" in str(kind) for kind in kinds if not is_numeric(kind)):
-                with open_parquet(location, int96="us") as coarse:
-                    int96 = Int96.of(parquet, coarse, location.name)
-            return cls(
-                location=location,
-                names=names,
-                weight=metadata.num_rows * len(names),
-                texts=frozenset(
-                    n for n, kind in zip(names, kinds, strict=True) if is_text(decoded(kind))
-                ),
-                passed_over=passed_over,
-                stretches=tuple(_stretches(metadata)),
-                int96=int96,
-                implied=_range_index(schema, metadata.num_rows),
-                notes=int96.notes(location.name),
-            )
+        metadata = _footer_of(location, opening := os.urandom(8))
+        with _open(location, metadata) as parquet:
+            schema = parquet.schema_arrow
+        for name, count in Counter(names := tuple(schema.names)).most_common(1):
+            if count > 1:
+                raise FeatscaleError(f"{location.name} has two columns called {quote(name)}")
+        kinds, record = dict(zip(names, schema.types, strict=True)), pandas_record(schema.metadata)
+        others = {name: kind for name, kind in kinds.items() if not is_numeric(kind)}
+        passed_over = {name: kind_of(kind) for name, kind in others.items()} | _pandas_kinds(record)
+        return cls(
+            location=location,
+            names=names,
+            weight=metadata.num_rows * len(names),
+            passed_over={
+                name: kind for name, kind in passed_over.items() if name in kinds and kind
+            },
+            opening=opening,
+            stretches=tuple(_stretches(metadata)),
+            texts=frozenset(name for name, kind in others.items() if is_text(decoded(kind))),
+            widths={name: kind.byte_width for name, kind in kinds.items() if name not in others},
+            nanoseconds=frozenset(name for name, kind in others.items() if "[ns]" in str(kind)),
+            implied=_range_index(record, metadata.num_rows),
+        )
+
+    @property
+    def metadata(self) -> Any:
+        return _footer_of(self.location, self.opening)
+
+    @cached_property
+    def _int96_unit(self) -> str:
+        with _open(self.location) as fine, _open(self.location, int96="us") as coarse:
+            return safe_unit(fine, coarse, self.location.name)
+
+    def reader(self, names: Sequence[str] | None) -> Any:
+        """A context manager for pyarrow's reader, which is to read these columns."""
+        exact = self.nanoseconds.isdisjoint(self.names if names is None else names)
+        return _open(self.location, self.metadata, "ns" if exact else self._int96_unit)
+
+    def stored(self, names: Sequence[str] | None) -> list[str] | None:
+        return (
+            None if names is None else [n for n in dict.fromkeys(names) if n not in self.partition]
+        )
 
     def with_index(self, unnamed: bool) -> "ParquetFile":
         name, start, step = self.implied or (None, 0, 1)
@@ -111,12 +137,14 @@ class ParquetFile(File):
         return replace(self, names=(*self.names, column), index_column=column)
 
     def schema(self) -> Any:
-        with open_parquet(self.location, self.int96.unit) as parquet:
+        with self.reader(None) as parquet:
             schema = parquet.schema_arrow
         if not (self.implied and self.index_column):
             return schema
         # The index is recorded as pandas would record it.
-        record: dict[str, Any] = pandas_metadata(schema) | {"index_columns": [self.index_column]}
+        record: dict[str, Any] = pandas_record(schema.metadata) | {
+            "index_columns": [self.index_column]
+        }
         kind = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
         record["columns"].append({"name": self.implied[0], "field_name": self.index_column} | kind)
         metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
@@ -125,56 +153,113 @@ class ParquetFile(File):
     def holds_text(self, name: str) -> bool:
         return name in self.texts
 
-    def preview(self, names: Sequence[str]) -> Iterator[Block]:
-        for stretch in self.stretches:
-            yield from _Batches(self, replace(stretch, batch_rows=_PREVIEW_ROWS), names)
-
     def share(self, span: Span) -> float:
         return (span.start + span.size) * len(self.names) / max(self.weight, 1)
 
-    def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
-        return (_Batches(self, stretch, names) for stretch in self.stretches)
+    def preview(self, names: Sequence[str]) -> Iterator[Block]:
+        for stretch in self.stretches:
+            yield from _Batches(self, stretch, self.stored(names), _PREVIEW_ROWS)
 
-    def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
+    def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
+        stored, alone = self.stored(names), len(self.stretches) == 1 and not self.relative
+        for stretch in self.stretches:
+            short = not alone and stretch.rows * len(stored or self.names) <= 6 * block_cells()
+            yield (_ShortBatches if short else _Batches)(self, stretch, stored)
+
+    def tiles(self, names: Sequence[str]) -> Iterator[Part]:
+        """Blocks that each have whole chunks of a few of these columns, for workers to read."""
+        for stretch in self.stretches:
+            if stretch.rows > 2 * block_cells():
+                yield _Batches(self, stretch, self.stored(names))
+                continue
+            count = min(max(round(len(names) * stretch.rows / block_cells()), 1), len(names))
+            span, width = Span(self.number, stretch.start, stretch.rows), -(-len(names) // count)
+            for first in range(0, len(names), width):
+                yield [Block(self, span, columns=slice(first, first + width))]
+
+    def read(self, block: Block, names: Sequence[str] | None) -> BatchCells:
         span, batch = block.span, block.payload
         if batch is None:
-            stretch = next(s for s in self.stretches if span.start < s.start + s.rows)
-            batch = next(b.payload for b in _Batches(self, stretch, names) if b.span == span)
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            batch = self._fetch(span, self.stored(names))
         if self.implied and self.index_column:
             _, start, step = self.implied
             rows = np.arange(span.start, span.start + span.size, dtype=np.int64)
-            columns[self.index_column] = from_numbers(start + step * rows)
-        name = self.location.name
-        return ArrowCells(columns.__getitem__, span.size, name, span.start, self.notation)
+            batch = batch.append_column(self.index_column, from_numbers(start + step * rows))
+        return BatchCells.of(batch, self.location.name, span.start, self.notation)
+
+    def _fetch(self, span: Span, names: list[str] | None) -> Any:
+        stretch = next(s for s in self.stretches if span.start < s.start + s.rows)
+        rows = span.size if span.size == stretch.rows else None
+        found = []
+        for block in _Batches(self, stretch, names, rows):
+            skipped = span.start - block.span.start
+            found.append(block.payload.slice(max(skipped, 0), max(span.size + min(skipped, 0), 0)))
+            if skipped + span.size <= block.span.size and span.size < stretch.rows:
+                break
+        return found[0] if len(found) == 1 else pa.concat_batches(found)
 
 
 @dataclass(frozen=True)
 class _Batches:
     file: ParquetFile
     stretch: _Stretch
-    names: Sequence[str] | None
+    names: list[str] | None
+    # By default, as many as fill a block.
+    batch_rows: int | None = None
 
     def __iter__(self) -> Iterator[Block]:
-        file, stretch = self.file, self.stretch
-        names = self.names
-        if names is not None:
-            names = [name for name in dict.fromkeys(names) if name not in file.partition]
-        start = stretch.start
-        with open_parquet(file.location, file.int96.unit) as parquet:
-            if stretch.rows <= _FEW_ROWS and stretch.rows <= 16 * stretch.batch_rows:
-                # Streaming holds more than this for each column, which adds up in a wide file.
+        file, stretch, start = self.file, self.stretch, self.stretch.start
+        threads = not isinstance(self, Short)
+        with file.reader(self.names) as parquet:
+            rows, at_once = self.batch_rows or 0, self.batch_rows == stretch.rows
+            if not rows:
+                stored, cells = self._row_size(parquet)
+                count = max(round(stretch.rows * cells / block_cells()), 1)
+                rows = -(-stretch.rows // count)
+                small = stretch.rows * stored <= _MOST_BLOCKS_AT_ONCE * 8 * block_cells()
+                at_once = small and stretch.rows <= _FEW_ROWS
+            if at_once:
                 table = parquet.read_row_groups(
-                    stretch.groups, names, stretch.batch_rows < stretch.rows
+                    stretch.groups, self.names, threads and rows < stretch.rows
                 )
-                batches = table.to_batches(stretch.batch_rows)
+                batches = _slices(table, rows)
             else:
-                batches = parquet.iter_batches(stretch.batch_rows, list(stretch.groups), names)
-            for batch in _evenly(batches, stretch.batch_rows):
+                batches = parquet.iter_batches(rows, list(stretch.groups), self.names, threads)
+            for batch in _evenly(batches, rows):
                 yield Block(file, Span(file.number, start, batch.num_rows), batch)
                 start += batch.num_rows
         if start != stretch.start + stretch.rows:
             raise FeatscaleError(f"{file.location.name} has fewer rows than its footer says")
+
+    def _row_size(self, parquet: Any) -> tuple[float, float]:
+        """A row's bytes in memory, and its cells, of which any other value takes 8 bytes each.
+
+        A footer has only the encoded size, which with a dictionary can be a thousandth of that.
+        """
+        file, widths = self.file, self.file.widths
+        names = [n for n in self.names or file.names if n != file.index_column]
+        fixed = [widths[name] for name in names if name in widths]
+        other = 0.0
+        if others := [name for name in names if name not in widths]:
+            top = next(parquet.iter_batches(_PREVIEW_ROWS, list(self.stretch.groups), others), None)
+            other = top.get_total_buffer_size() / len(top) if top else 0
+            group = file.metadata.row_group(self.stretch.groups[-1])
+            chunks = [group.column(i) for i in range(group.num_columns)]
+            roots = tuple(f"{name}." for name in others)
+            chunks = [c for c in chunks if f"{c.path_in_schema}.".startswith(roots)]
+            # The first rows may not be typical, and a list has a cell for each of its values.
+            encoded = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
+            other = max(other, encoded / max(group.num_rows, 1))
+        return sum(fixed) + other, len(fixed) + other / 8
+
+
+class _ShortBatches(_Batches, Short):
+    pass
+
+
+def _slices(table: Any, rows: int) -> Iterator[Any]:
+    for batch in table.to_batches():
+        yield from (batch.slice(start, rows) for start in range(0, len(batch), rows))
 
 
 def _evenly(batches: Iterator[Any], rows: int) -> Iterator[Any]:
@@ -191,45 +276,30 @@ def _evenly(batches: Iterator[Any], rows: int) -> Iterator[Any]:
 
 
 def _stretches(metadata: Any) -> Iterator[_Stretch]:
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    starts = [0, *accumulate(group.num_rows for group in groups)]
-    # Rows of long text are fewer to a block.
-    row_bytes = sum(group.total_byte_size for group in groups) // max(starts[-1], 1) + 1
-    target = min(block_rows(metadata.num_columns), max(8 * block_bytes() // row_bytes, 1))
-    first = 0
+    sizes = [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)]
+    starts, first = [0, *accumulate(sizes)], 0
     for stop in range(1, len(starts)):
         rows = starts[stop] - starts[first]
-        if rows >= target or (stop == len(groups) and rows):
-            batches = max(round(rows / target), 1)
-            yield _Stretch(range(first, stop), starts[first], rows, -(-rows // batches))
+        if rows * metadata.num_columns >= block_cells() or (stop == len(sizes) and rows):
+            yield _Stretch(range(first, stop), starts[first], rows)
             first = stop
 
 
-def _pandas_kinds(schema: Any) -> dict[str, Kind]:
+def _pandas_kinds(record: dict[str, Any]) -> dict[str, Kind]:
     """Categories that are numbers, and indexes, are known only to pandas' own record."""
-    record = pandas_metadata(schema)
-    reasons: dict[str, Kind] = {}
+    kinds: dict[str, Kind] = {}
     with suppress(KeyError, TypeError):
-        reasons |= {name: Kind.INDEX for name in record["index_columns"] if isinstance(name, str)}
+        kinds |= {name: Kind.INDEX for name in record["index_columns"] if isinstance(name, str)}
         for column in record["columns"]:
             if column["pandas_type"] == "categorical":
-                reasons.setdefault(column["field_name"], Kind.CATEGORY)
-    return reasons
+                kinds.setdefault(column["field_name"], Kind.CATEGORY)
+    return kinds
 
 
-def _range_index(schema: Any, rows: int) -> tuple[str | None, int, int] | None:
+def _range_index(record: dict[str, Any], rows: int) -> tuple[str | None, int, int] | None:
     with suppress(KeyError, TypeError, ValueError):
-        (index,) = pandas_metadata(schema)["index_columns"]
+        (index,) = record["index_columns"]
         if len(range(index["start"], index["stop"], index["step"])) == rows:
             name = index["name"]
             return None if name is None else str(name), index["start"], index["step"]
     return None
-
-
-def pandas_metadata(schema: Any) -> dict[str, Any]:
-    """Empty unless it has a list of columns."""
-    try:
-        record = json.loads((schema.metadata or {})[b"pandas"])
-        return {**record, "columns": [{**column} for column in record["columns"]]}
-    except (KeyError, ValueError, TypeError):
-        return {}

@@ -1,141 +1,168 @@
-"""Writing Parquet, one row group for each block."""
+"""Writing Parquet. Workers encode the columns that change, and the others are copied as stored."""
 
-import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
+from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, quote
 from featscale.options import Writing
-from featscale.tables.arrow_cells import is_numeric
-from featscale.tables.blocks import File
-from featscale.tables.parquet.file import ParquetFile, open_parquet, pandas_metadata
+from featscale.tables.arrow import from_numbers
+from featscale.tables.blocks import Block, Cells, File, Part
+from featscale.tables.parquet import footer
+from featscale.tables.parquet.assembly import Assembly, Original, Piece, damaged
+from featscale.tables.parquet.file import ParquetFile
+from featscale.tables.parquet.footer import CHUNKS, FACTS, GROUPS, Chunk
+from featscale.tables.parquet.records import ARROW, retyped
 from featscale.tables.writer import TypedWriter
 from featscale.workers.ordered import Sink
 
-_SPARK = b"org.apache.spark.sql.parquet.row.metadata"
 _VARIANT = re.compile(r"group field_id=\S+ (.*) \(Variant")
 
 
 class ParquetWriter(TypedWriter):
-    def __init__(self, file: File, scaled: Sequence[str], writing: Writing) -> None:
-        super().__init__(file, scaled, writing)
-        schema, written = self.schema, [name + self.suffix for name in self.scaled]
-        metadata = _retype(schema.metadata or {}, pandas_metadata(schema), written, writing.dtype)
-        self.schema = pa.schema(list(schema), metadata or None)
-        self.footer: dict[bytes, bytes] = {}
-        words = [field.name for field in schema if field.type == pa.string()]
-        self.options: dict[str, Any] = {"compression": "snappy", "use_dictionary": words}
-        if isinstance(file, ParquetFile):
-            with open_parquet(file.location, int96=file.int96.unit) as parquet:
-                self._imitate(parquet, file)
+    def __init__(self, file: File, scaled: Sequence[str], writing: Writing, drops: bool) -> None:
+        super().__init__(file, scaled, writing, drops)
+        self.compression, self.coded = "snappy", set[str]()
+        self.options: dict[str, Any] = {}
+        # The first row of each of the input's row groups, and the end. None if nothing is copied.
+        self.starts: list[int] | None = None
+        if not isinstance(file, ParquetFile):
+            self.coded = {name for name, kind in file.types.items() if kind == pa.string()}
+            return
+        with file.location.errors("read"):
+            groups = list(map(file.metadata.row_group, range(file.metadata.num_row_groups)))
+            if groups:
+                self._imitate_storage(groups[0], file)
+            if not drops and footer.can_be_copied(file.metadata.created_by):
+                self.starts = [0, *accumulate(group.num_rows for group in groups)]
+            else:
+                self._imitate_types(file)
 
-    def _imitate(self, parquet: Any, file: ParquetFile) -> None:
-        """Take over the input's compression, dictionaries, timestamp layout and footer."""
-        metadata = parquet.metadata
-        leaves = [parquet.schema.column(i) for i in range(metadata.num_columns)]
-        group = metadata.row_group(0) if metadata.num_row_groups else None
-        chunks = [group.column(i) for i in range(len(leaves))] if group else []
-        codec = chunks[0].compression if chunks else "SNAPPY"
-        numeric = {field.name for field in parquet.schema_arrow if is_numeric(field.type)}
-        # A dictionary halves the speed of writing numbers unless they repeat a lot.
-        coded = [
-            leaf.path
-            for leaf, chunk in zip(leaves, chunks, strict=False)
-            if leaf.path not in numeric
-            or (
-                chunk.has_dictionary_page and chunk.total_uncompressed_size < 1.5 * chunk.num_values
-            )
-        ]
-        others = [leaf for leaf in leaves if leaf.path not in numeric]
-        times = [leaf.logical_type for leaf in others if leaf.logical_type.type == "TIME"]
+    def _imitate_storage(self, group: Any, file: ParquetFile) -> None:
+        codec = group.column(0).compression
+        self.compression = {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}.get(codec, codec)
+        numeric = set(file.names).difference(file.passed_over)
+        for chunk in map(group.column, range(group.num_columns)):
+            # A dictionary halves the speed of writing numbers unless they repeat a lot.
+            repeats = chunk.total_uncompressed_size < 1.5 * chunk.num_values
+            if chunk.path_in_schema not in numeric or (repeats and chunk.has_dictionary_page):
+                self.coded.add(chunk.path_in_schema)
+
+    def _imitate_types(self, file: ParquetFile) -> None:
+        """For columns that have to go through pyarrow. It refuses those that would change."""
+        before = file.metadata.schema
+        leaves = [before.column(i) for i in range(file.metadata.num_columns)]
+        kinds = {kind for leaf in leaves for kind in (leaf.physical_type, leaf.logical_type.type)}
         self.options = {
-            "compression": {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}.get(codec, codec),
-            "use_dictionary": coded,
-            "use_deprecated_int96_timestamps": any(c.physical_type == "INT96" for c in others)
-            and not any(leaf.logical_type.type == "TIMESTAMP" for leaf in others)
-            and file.int96.overflowed is None,
-            "write_time_adjusted_to_utc": any(map(_in_utc, times)),
+            "use_deprecated_int96_timestamps": "INT96" in kinds and "TIMESTAMP" not in kinds,
+            "write_time_adjusted_to_utc": any(_in_utc(leaf.logical_type) for leaf in leaves),
         }
-        stored = self.schema.metadata or {}
-        extra = {k: v for k, v in (metadata.metadata or {}).items() if k not in stored}
-        self.footer = {key: value for key, value in extra.items() if key != b"ARROW:schema"}
-        self._refuse_changed_types(parquet.schema, leaves, file.location.name)
-
-    def _refuse_changed_types(self, before: Any, leaves: list[Any], name: str) -> None:
-        """Write the schema alone, and see what becomes of the logical types."""
 
         def refusal(column: str, kind: object) -> FeatscaleError:
             return FeatscaleError(
-                f"{name}, column {quote(column)}: pyarrow cannot carry over its type, {kind}",
-                "Convert the column with the tool that wrote the file.",
+                f"{file.location.name}, column {quote(column)}: pyarrow cannot carry over its "
+                f"type, {kind}",
+                "Without --out-of-range drop, it is copied as it is.",
             )
 
-        trial = pa.BufferOutputStream()
-        pq.ParquetWriter(trial, self.schema, **self.options).close()
-        after = pq.ParquetFile(trial.getvalue()).schema
+        after = pq.ParquetFile(self._file(self.schema, [], ())).schema
         replaced = set(self.names).difference(self.untouched)
         for position, leaf in enumerate(leaves):
             old, new = leaf.logical_type, after.column(position).logical_type
             # pyarrow has one setting for whether all the times of day in a file are in UTC.
-            other_clock = old.type == "TIME" and _in_utc(old) != _in_utc(new)
-            changed = other_clock or old.type not in ("NONE", "INT", new.type)
+            changed = _in_utc(old) != _in_utc(new) or old.type not in ("NONE", "INT", new.type)
             if changed and leaf.path not in replaced:
                 raise refusal(leaf.path, old)
         # The type of a group shows only in the schema's text.
         if (variant := _VARIANT.search(str(before))) and not _VARIANT.search(str(after)):
             raise refusal(variant[1], "Variant")
 
+    def parts(self, needed: Sequence[str], separable: bool) -> Iterator[Part]:
+        if self.starts is None or not isinstance(self.file, ParquetFile):
+            return super().parts(needed, separable)
+        return self.file.tiles(needed) if separable else self.file.parts(needed)
+
+    def reads(self, needed: Sequence[str]) -> Sequence[str] | None:
+        return None if self.starts is None else needed
+
+    def encode(self, block: Block, cells: Cells, y: NDArray[Any], kept: Ints | None) -> list[Piece]:
+        if self.starts is None:
+            batch = pa.record_batch(self.arrays(cells, y, kept), schema=self.schema)
+            groups = self._chunks([batch], self.coded) if len(batch) else []
+            return [Piece(dict(enumerate(chunks)), len(batch)) for chunks in groups]
+
+        numbers = range(len(self.scaled))[block.columns]
+        names = [self.written[number] for number in numbers]
+        batch = pa.record_batch(list(map(from_numbers, y)), names)
+        start, stop = block.span.start, block.span.start + block.span.size
+        pieces = []
+        while start < stop:
+            group = bisect_right(self.starts, start) - 1
+            first, end = self.starts[group : group + 2]
+            rows = batch.slice(start - block.span.start, min(stop, end) - start)
+            # A chunk has one dictionary, so those that are joined from several pieces have none.
+            coded = self.coded.intersection(names) if len(rows) == end - first else ()
+            (chunks,) = self._chunks([rows], coded)
+            start += len(rows)
+            pieces.append(
+                Piece(dict(zip(numbers, chunks, strict=True)), end - first, group, start == end)
+            )
+        return pieces
+
+    def _chunks(self, batches: list[Any], coded: Any) -> list[list[tuple[Chunk, Any]]]:
+        data = self._file(batches[0].schema, batches, coded, store_schema=False)
+        groups = footer.read(pa.BufferReader(data), {FACTS: {}})[GROUPS][1]
+        lists = (map(Chunk.of, group[CHUNKS][1]) for group in groups)
+        return [[(c, data.slice(c.start, c.size)) for c in chunks] for chunks in lists]
+
+    def _file(self, schema: Any, batches: list[Any], coded: Any, **options: Any) -> Any:
+        """A whole Parquet file in memory. Version 1 pages are the ones that every reader takes."""
+        sink, options = pa.BufferOutputStream(), self.options | options
+        with pq.ParquetWriter(
+            sink,
+            schema,
+            compression=self.compression,
+            use_dictionary=sorted(coded),
+            data_page_version="1.0",
+            **options,
+        ) as writer:
+            for batch in batches:
+                writer.write_batch(batch, row_group_size=len(batch))
+        return sink.getvalue()
+
     @contextmanager
     def sink(self, stream: BinaryIO) -> Iterator[Sink]:
-        # Version 1 pages are the ones that every reader takes.
-        writer = pq.ParquetWriter(stream, self.schema, data_page_version="1.0", **self.options)
+        place = self.file.location
+        with ExitStack() as stack:
+            if self.starts is None:
+                original, (base, fresh) = None, self._blank_footer()
+            else:
+                try:
+                    with place.errors("read"):
+                        original = Original(place, stack.enter_context(place.open()))
+                        fresh = original.retype(self.names, self.written, self.dtype)
+                except (ValueError, LookupError, TypeError) as error:
+                    raise damaged(place, error) from None
+                base = original.footer
+            yield Sink(stack.enter_context(Assembly(stream, base, fresh, original)).add)
 
-        def write(columns: list[Any]) -> None:
-            if len(columns[0]):
-                writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=self.schema))
-
-        try:
-            yield Sink(write)
-        except BaseException:
-            # A footer would make the rows so far pass for a whole file.
-            with suppress(OSError):
-                stream.close()
-            with suppress(Exception):
-                writer.close()
-            writer.is_open = False
-            raise
-        if self.footer:
-            writer.add_key_value_metadata(self.footer)
-        writer.close()
+    def _blank_footer(self) -> tuple[Any, dict[int, int]]:
+        """For an output in which every leaf is fresh."""
+        stored = self.file.metadata.metadata if isinstance(self.file, ParquetFile) else None
+        records = (stored or {}) | (self.schema.metadata or {})
+        records.pop(ARROW, None)
+        schema = self.schema.with_metadata(retyped(records, self.written, self.dtype))
+        base = footer.read(pa.BufferReader(self._file(schema, [], ())), None)
+        return base, {leaf: leaf for leaf in range(len(base[footer.ORDERS][1]))}
 
 
 def _in_utc(logical_type: Any) -> bool:
-    return "isAdjustedToUTC=true" in str(logical_type)
-
-
-def _retype(
-    metadata: dict[bytes, bytes], pandas: dict[str, Any], names: Sequence[str], dtype: str
-) -> dict[bytes, bytes]:
-    """pandas and Spark trust their own record of the types over the file's."""
-    metadata = dict(metadata)
-    if pandas:
-        entries = {entry.get("field_name", entry.get("name")): entry for entry in pandas["columns"]}
-        for name in names:
-            entry = entries.get(name, {"name": name, "field_name": name})
-            entries[name] = entry | {"pandas_type": dtype, "numpy_type": dtype, "metadata": None}
-        if len(entries) > len(pandas["columns"]):
-            pandas["column_indexes"] = []  # Labels that were numbers are now text.
-        metadata[b"pandas"] = json.dumps(pandas | {"columns": list(entries.values())}).encode()
-    with suppress(KeyError, ValueError, TypeError):
-        spark = json.loads(metadata[_SPARK])
-        entries = {entry["name"]: entry for entry in spark["fields"]}
-        kind = {"type": "double" if dtype == "float64" else "float", "nullable": True}
-        for name in names:
-            entries[name] = entries.get(name, {"name": name, "metadata": {}}) | kind
-        metadata[_SPARK] = json.dumps(spark | {"fields": list(entries.values())}).encode()
-    return metadata
+    return logical_type.type == "TIME" and "isAdjustedToUTC=true" in str(logical_type)

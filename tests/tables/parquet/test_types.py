@@ -111,10 +111,14 @@ def test_int96_keeps_nanoseconds(cli):
     assert pq.read_table("out.parquet")["t"].combine_chunks() == nanos
 
 
-def test_int96_that_needs_both_is_refused_by_name(cli):
+def test_int96_that_needs_both_is_copied_but_not_converted(cli):
     far, fine = [dt.datetime(9999, 1, 1)] * 2, pa.array([1, 2], pa.timestamp("ns"))
     pq.write_table(pa.table({"x": [2, 6], "far": far, "fine": fine}), "in.parquet", **AS_SPARK)
-    assert 'column "far"' in cli(*SCALE, "-o", "out.parquet", code=1).err
+    for options in (["-o", "out.csv"], ["-o", "out.parquet", "--out-of-range", "drop"]):
+        assert "INT96" in cli(*SCALE, *options, code=1).err
+    cli(*SCALE, "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["fine"].combine_chunks() == fine
+    assert pq.read_table("out.parquet", coerce_int96_timestamp_unit="us")["far"].to_pylist() == far
 
 
 def test_nested_values_become_json_in_csv(cli):
@@ -143,9 +147,15 @@ def test_what_has_no_text_is_refused_in_csv_by_name(cli, column):
         ("1::variant odd", "out.parquet"),
     ],
 )
-def test_what_would_change_is_refused_by_name(cli, columns, output):
+def test_what_pyarrow_would_change_is_copied_or_refused_by_name(cli, columns, output):
     duckdb.sql(f"copy (select range + 2 x, {columns} from range(2)) to 'in.parquet'")
-    assert 'column "odd"' in cli(*SCALE, "-o", output, code=1).err
+    assert 'column "odd"' in cli(*SCALE, "-o", output, "--out-of-range", "drop", code=1).err
+    cli(*SCALE, "-o", "out.parquet")
+    before, after = (
+        duckdb.sql(f"select typeof(odd), odd::text from '{name}.parquet'").fetchall()
+        for name in ("in", "out")
+    )
+    assert after == before
 
 
 def test_a_dotted_name_beside_a_struct_with_that_path(cli):

@@ -1,0 +1,51 @@
+"""What other libraries note in a footer about the columns' types, and trust over the file's."""
+
+import base64
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from featscale.tables.writer import with_floats
+
+ARROW = b"ARROW:schema"
+_SPARK = b"org.apache.spark.sql.parquet.row.metadata"
+_UNMENDED = (b"huggingface", b"parquet.avro.schema", b"avro.schema", b"iceberg.schema")
+
+
+def pandas_record(records: dict[bytes, bytes] | None) -> dict[str, Any]:
+    """Empty unless it has a list of columns."""
+    try:
+        record = json.loads((records or {})[b"pandas"])
+        return {**record, "columns": [{**column} for column in record["columns"]]}
+    except (KeyError, ValueError, TypeError):
+        return {}
+
+
+def retyped(records: dict[bytes, bytes], names: Sequence[str], dtype: str) -> dict[bytes, bytes]:
+    """For a file in which the columns `names` are floats, in their places or added at the end."""
+    records = {key: value for key, value in records.items() if key not in _UNMENDED}
+    if pandas := pandas_record(records):
+        entries = {entry.get("field_name", entry.get("name")): entry for entry in pandas["columns"]}
+        for name in names:
+            entry = entries.get(name, {"name": name, "field_name": name})
+            entries[name] = entry | {"pandas_type": dtype, "numpy_type": dtype, "metadata": None}
+        if len(entries) > len(pandas["columns"]):
+            pandas["column_indexes"] = []  # Labels that were numbers are now text.
+        records[b"pandas"] = json.dumps(pandas | {"columns": list(entries.values())}).encode()
+    with suppress(KeyError, ValueError, TypeError):
+        spark = json.loads(records[_SPARK])
+        entries = {entry["name"]: entry for entry in spark["fields"]}
+        kind = {"type": "double" if dtype == "float64" else "float", "nullable": True}
+        for name in names:
+            entries[name] = entries.get(name, {"name": name, "metadata": {}}) | kind
+        records[_SPARK] = json.dumps(spark | {"fields": list(entries.values())}).encode()
+    if stored := records.pop(ARROW, None):
+        schema = with_floats(
+            pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))), names, dtype
+        )
+        schema = schema.with_metadata(retyped(schema.metadata or {}, names, dtype))
+        records[ARROW] = base64.b64encode(schema.serialize())
+    return records
