@@ -4,6 +4,7 @@ import gzip
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 TALL_ROWS = 2_000_000
 CITIES = ["Lisbon", "Nairobi", "Osaka", "Montreal", "Valparaiso", "Helsinki", "Chennai", "Perth"]
 PHRASES = ['said "no"', "late, then paid", "two\nlines", "moved to Perth, WA"]
+SYLLABLES = [first + second for first in "bklmrt" for second in "aeio"]
 FEATURES = "^x_.*$"
 
 # Each kind of column, with its decimal places. Those named pos also suit log and Box-Cox.
@@ -43,6 +45,26 @@ def table(rows: int, width: int = 20, part: int = 0, rounded: bool = True) -> pl
     )
 
 
+def tickets(rows: int) -> pl.DataFrame:
+    """A table as businesses keep them, in which the numbers are a small share of the bytes."""
+    rng = np.random.default_rng(1)
+    vocabulary = [f"{a}{b}{c}" for a, b, c in product(SYLLABLES, repeat=3)]
+    weights = 1 / np.arange(1, len(vocabulary) + 1)
+
+    def prose(length: int) -> pl.Series:
+        picks = rng.choice(len(vocabulary), (length, rows), p=weights / weights.sum())
+        chosen = pl.DataFrame([pl.Series(str(i), vocabulary)[row] for i, row in enumerate(picks)])
+        return chosen.select(pl.concat_str(pl.all(), separator=" ")).to_series()
+
+    seconds = 1_700_000_000 + rng.integers(60, size=rows).cumsum()
+    return table(rows, 8).with_columns(
+        opened=pl.from_epoch(pl.Series(seconds)),
+        reference="T-" + pl.Series(rng.integers(10**15, size=rows)).cast(pl.String),
+        subject=prose(3),
+        body=prose(14),
+    )
+
+
 def parts(name: str, scale: float) -> Iterator[pl.DataFrame]:
     tall = round(TALL_ROWS * scale)
     half = tall // 2
@@ -50,6 +72,8 @@ def parts(name: str, scale: float) -> Iterator[pl.DataFrame]:
     match name:
         case "tall" | "one-group":
             yield table(tall)
+        case "mixed" | "mixed-zstd":
+            yield tickets(tall)
         case "tenfold":
             yield from (table(tall, part=part) for part in range(10))
         case "small":
@@ -85,8 +109,11 @@ def parts(name: str, scale: float) -> Iterator[pl.DataFrame]:
 
 def arrow(frame: pl.DataFrame) -> pa.Table:
     data = frame.to_arrow()
-    position = data.schema.get_field_index("text")
-    return data.set_column(position, "text", data["text"].cast(pa.string()))
+    text = {name for name, kind in frame.schema.items() if kind == pl.String}
+    fields = [
+        field.with_type(pa.string()) if field.name in text else field for field in data.schema
+    ]
+    return data.cast(pa.schema(fields))
 
 
 def write_csv(name: str, frames: Iterator[pl.DataFrame], path: Path) -> None:
@@ -103,7 +130,8 @@ def write_gzip(name: str, frames: Iterator[pl.DataFrame], path: Path) -> None:
 
 def write_parquet(name: str, frames: Iterator[pl.DataFrame], path: Path) -> None:
     first = arrow(next(frames))
-    with pq.ParquetWriter(path, first.schema) as writer:
+    codec = "zstd" if "zstd" in name else "snappy"
+    with pq.ParquetWriter(path, first.schema, compression=codec) as writer:
         writer.write_table(first, row_group_size=len(first) if name == "one-group" else None)
         for frame in frames:
             writer.write_table(arrow(frame))

@@ -1,9 +1,8 @@
 """Time the Python API beside scikit-learn: in_process.py PARQUET frame|row RUNS peers|alone
 
-Prints the median seconds of a call, ours first.
+Prints the fewest seconds of a call, ours first.
 """
 
-import statistics
 import sys
 import timeit
 
@@ -45,7 +44,7 @@ def main(source: str, case: str, runs: str, peers: str) -> None:
     np.testing.assert_allclose(scaled, theirs(), rtol=1e-9, atol=1e-9)
     calls = [ours, theirs] if peers == "peers" else [ours]
     rounds = [[timeit.timeit(call, number=repeats) for call in calls] for _ in range(int(runs))]
-    print(*(statistics.median(times) / repeats for times in zip(*rounds, strict=True)))
+    print(*(min(times) / repeats for times in zip(*rounds, strict=True)))
 
 
 if __name__ == "__main__":

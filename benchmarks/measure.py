@@ -1,8 +1,8 @@
 """Wall time and peak memory of whole processes."""
 
+import random
 import shlex
 import shutil
-import statistics
 import subprocess
 import time
 from collections.abc import Sequence
@@ -14,10 +14,9 @@ from threading import Event
 
 import psutil
 
-SLOW_SECONDS = 8
+# A peer that takes longer is so far behind that one run says enough.
+SLOW_SECONDS = 10
 SAMPLE_SECONDS = 0.01
-# A peer's variant that is this much slower than another in the first round cannot be its best.
-HOPELESS = 1.3
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,8 @@ class Result:
 
     @property
     def seconds(self) -> float:
-        return statistics.median(self.times)
+        """Other work on the machine only ever adds time, so the best run is the truest."""
+        return min(self.times)
 
 
 def remove(paths: Sequence[Path]) -> None:
@@ -96,7 +96,7 @@ def run(program: Program, sample_every: float | None = None) -> tuple[float, flo
 
 
 def race(programs: Sequence[Program], runs: int, peer_memory: bool = True) -> dict[str, Result]:
-    """Time the programs in turn, and leave their last outputs in place.
+    """Time the programs in shuffled turns, and leave their last outputs in place.
 
     Sampling memory takes CPU time from the program, so it is done in the untimed warm-up.
     """
@@ -104,14 +104,11 @@ def race(programs: Sequence[Program], runs: int, peer_memory: bool = True) -> di
     for result in results:
         if peer_memory or not result.program.is_peer:
             _, result.megabytes = run(result.program, SAMPLE_SECONDS)
-
-    def best(name: str, among: list[Result]) -> Result:
-        return min((r for r in among if r.program.name == name), key=lambda r: r.seconds)
-
-    for result in results:
-        result.times.append(run(result.program)[0])
-    results = [r for r in results if r.seconds <= HOPELESS * best(r.program.name, results).seconds]
-    repeated = [r for r in results if not (r.program.is_peer and r.seconds > SLOW_SECONDS)]
-    for result in repeated * (runs - 1):
-        result.times.append(run(result.program)[0])
-    return {program.name: best(program.name, results) for program in programs}
+    order = random.Random(0)
+    for _ in range(runs):
+        for result in order.sample(results, len(results)):
+            if not (result.times and result.program.is_peer and result.seconds > SLOW_SECONDS):
+                result.times.append(run(result.program)[0])
+    fastest_last = sorted(results, key=lambda result: -result.seconds)
+    best = {result.program.name: result for result in fastest_last}
+    return {program.name: best[program.name] for program in programs}

@@ -55,9 +55,9 @@ def main() -> None:
 
     print(machine(), end="\n\n")
     print(
-        f"Times are of whole processes, taking turns after a warm-up: the median of {args.runs}, "
-        f"or one run for a peer that takes over {SLOW_SECONDS} s. Memory is the peak proportional "
-        "set size of the process tree, from a separate run."
+        f"Times are of whole processes, after a warm-up: the best of {args.runs} runs in shuffled "
+        f"order, or one run for a peer that takes over {SLOW_SECONDS} s. Memory is the peak "
+        "proportional set size of the process tree, from a separate run."
     )
     if args.scale != 1:
         print(f"\nThe inputs are {args.scale:g} times the stated size.")

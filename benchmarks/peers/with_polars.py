@@ -89,10 +89,12 @@ def main(source: str, target: str, method: str, prefix: str, mode: str) -> None:
     else:
         whole = files[target] if target in files else pl.scan_parquet(source)
     scaled = fit(whole, method, prefix, engine)
+    # The output is compressed as the input is.
+    codec = "zstd" if "zstd" in os.path.basename(source) else "snappy"
     sinks = [
         frame.with_columns(scaled).sink_csv(path, lazy=True)
         if is_csv
-        else frame.with_columns(scaled).sink_parquet(path, compression="snappy", lazy=True)
+        else frame.with_columns(scaled).sink_parquet(path, compression=codec, lazy=True)
         for path, frame in files.items()
     ]
     pl.collect_all(sinks, engine=engine)

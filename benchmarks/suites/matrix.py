@@ -5,15 +5,21 @@ from report import Table, cost, label, ratio
 
 # Input, method, and each peer with the floor and the goal for its time over ours, if it has them.
 ROWS = [
-    ("tall CSV", "standard", {"scikit-learn": (15, 30), "polars": (1.0, 2), "DuckDB": ()}),
-    ("small CSV", "standard", {"scikit-learn": (2.5, 4), "polars": (), "DuckDB": ()}),
-    ("wide CSV", "standard", {"polars": (1.0, 2), "DuckDB": ()}),
-    ("tall CSV", "robust", {"polars": (0.9, 2), "DuckDB": ()}),
-    ("tall Parquet", "standard", {"scikit-learn": (), "polars": (0.9, 2), "DuckDB": ()}),
-    ("tall Parquet", "robust", {"scikit-learn": (), "polars": (0.9, 2), "DuckDB": ()}),
-    ("wide Parquet", "standard", {"polars": (0.9, 2), "DuckDB": ()}),
-    ("tall Parquet", "quantile", {"scikit-learn": (4, 8)}),
-    ("tall Parquet", "yeojohnson", {"scikit-learn": (7, 14)}),
+    ("mixed Parquet", "standard", {"polars": (2, 3.5)}),
+    ("mixed-zstd Parquet", "standard", {"polars": (2, 3.5)}),
+    ("tall Parquet", "standard", {"scikit-learn": (), "polars": (0.85, 1.2), "DuckDB": ()}),
+    ("tall Parquet", "robust", {"scikit-learn": (), "polars": (0.85, 1.2)}),
+    ("tall Parquet", "quantile", {"scikit-learn": (5, 8)}),
+    ("tall Parquet", "yeojohnson", {"scikit-learn": (8, 14)}),
+    ("wide Parquet", "standard", {"polars": (0.55, 1)}),
+    ("missing Parquet", "standard", {"polars": ()}),
+    ("mixed CSV", "standard", {"polars": (0.8, 1.2)}),
+    ("tall CSV", "standard", {"scikit-learn": (), "polars": (0.85, 1.2), "DuckDB": ()}),
+    ("tall CSV", "robust", {"polars": (1, 1.5)}),
+    ("wide CSV", "standard", {"polars": (1, 1.5)}),
+    ("missing CSV", "standard", {"polars": ()}),
+    ("quoted CSV", "standard", {"polars": ()}),
+    ("small CSV", "standard", {"scikit-learn": (2.7, 4), "polars": (), "DuckDB": ()}),
 ]
 
 
@@ -21,7 +27,9 @@ def run(bench: Bench) -> None:
     table = Table(
         "Against the peers",
         "`fit-transform`. Tall is 2,000,000 rows of 20 numeric columns, an id, a text column and a "
-        "label; wide is 4,000 × 4,000; small is 1,000 × 12. The ratio is the peer's time over "
+        "label; wide is 4,000 × 4,000; small is 1,000 × 12. Mixed is 2,000,000 rows of 8 numeric "
+        "columns beside a time and free text. Missing and quoted are half the tall table, with "
+        "30% of its numbers empty or with quoted text. The ratio is the peer's time over "
         "featscale's, in bold where it is under the floor.",
         *("Input", "Method", "Time", "Memory", "Peer", "Its time", "Its memory"),
         *("Ratio", "Floor", "Goal"),

@@ -114,8 +114,8 @@ def reports(bench: Bench) -> None:
     source, sidecar = bench.input("tall.csv"), bench.scratch / "robust.json"
     fit = featscale("fit", source, "-m", "robust", "-t", "label", "-p", sidecar)
     options = {"inspect": [], "check": ["-p", sidecar]}
-    # The fit comes first in each round, so its sidecar is there for `check`.
-    programs = [Program("fit -m robust", fit, [sidecar])]
+    # The warm-ups go in this order, so the sidecar is there for `check`.
+    programs = [Program("fit -m robust", fit)]
     programs += [Program(name, featscale(name, source, *options[name])) for name in wanted]
     results = race(programs, bench.runs)
     for name, result in results.items():
