@@ -26,7 +26,7 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Cache:
-    """A miss only means parsing again."""
+    """A miss only means parsing again. A pass over other columns may cut other blocks."""
 
     columns: tuple[str, ...]
     # Where they are kept; None means in memory, for small inputs.
@@ -40,7 +40,7 @@ class Cache:
         return {name: position for position, name in enumerate(self.columns)}
 
     def _path(self, span: Span) -> str:
-        return os.path.join(self.folder or "", f"block-{span.file}-{span.start}")
+        return os.path.join(self.folder or "", f"block-{span.file}-{span.start}-{span.size}")
 
     def store(self, span: Span, parsed: Parsed, clean: Mask) -> None:
         """`clean` marks the columns that hold only finite numbers and missing values."""
@@ -60,6 +60,8 @@ class Cache:
     def load(self, span: Span, names: Sequence[str]) -> Parsed | None:
         wanted = np.array([self._index[name] for name in names], np.intp)
         if self.folder is None:
+            if span not in self._memory:
+                return None
             parsed, clean = self._memory[span]
             return replace(parsed, x=parsed.x[wanted]) if clean[wanted].all() else None
         with suppress(OSError), open(self._path(span), "rb") as stream:

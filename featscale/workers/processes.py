@@ -13,7 +13,7 @@ import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, BinaryIO
@@ -79,13 +79,19 @@ class Processes:
             later(line.send_bytes, pickle.dumps(numbered, 5))
             return lambda: self._receive(line)
 
+        written = 0
         try:
-            yield from in_order(start, enumerate(items), 2 * len(self._lines))
+            with closing(in_order(start, enumerate(items), 2 * len(self._lines))) as results:
+                for result, size in results:
+                    written += size
+                    yield result
         except BaseException:
             self.close()  # So that nothing is still writing to what is about to be removed.
             raise
-        if file and offset is not None:
-            file.seek(0, os.SEEK_END)
+        finally:
+            # The shell may share this position, and stderr too.
+            if file and offset is not None and not file.closed:
+                file.seek(offset + written)
 
     def _receive(self, line: Connection) -> Any:
         message = None
@@ -156,11 +162,12 @@ class _Worker:
 
     def _run(self, current: _Map, output: int | None, number: int, item: Any) -> bytes:
         try:
-            result = current.task(item)
+            result, size = current.task(item), 0
             if output is not None:
                 buffers, result = result
                 self._write(current, output, number, buffers)
-            return pickle.dumps((result, None), 5)
+                size = sum(map(len, buffers))
+            return pickle.dumps(((result, size), None), 5)
         except Exception as error:
             error.add_note(traceback.format_exc())
             return pickle.dumps((None, error), 5)

@@ -136,3 +136,15 @@ def test_workers_write_to_a_redirected_output_where_the_shell_left_it(cli, block
         )
         out.write(b"after\n")
     assert Path("out.csv").read_bytes() == b"before\n" + rows + b"after\n"
+
+
+def test_an_error_follows_the_rows_that_workers_wrote(cli, blocks):
+    save(frame(), "train.csv")
+    blocks(20_000)
+    rows = cli("fit-transform", "train.csv", "-p", "p.json", "-j", 1).stdout
+    write("bad.csv", Path("train.csv").read_text() + "1,2,oops,4\n")
+    with open("log", "wb") as log:
+        command = [*COMMAND, "transform", "bad.csv", "-p", "p.json", "-j", "3"]
+        assert subprocess.run(command, stdout=log, stderr=log).returncode == 1
+    written, message = Path("log").read_bytes().split(b"error", 1)
+    assert b"oops" in message and len(written) > len(rows) / 2 and rows.startswith(written)

@@ -81,6 +81,9 @@ class CsvCells(Cells):
         import pandas as pd
 
         data, dialect, notation = self.grid.rows_alone(), self.grid.dialect, self.file.notation
+        if dialect.delimiter == " ":
+            # After a lone CR, pandas would take the padding for a separator.
+            data = data.replace(b"\r ", b"\n ")
         # pandas would take a NUL for the end of a cell.
         doubtful = b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data))
         with suppress(ValueError, OverflowError):

@@ -5,6 +5,7 @@ import io
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import write
 
@@ -92,3 +93,14 @@ def test_spaces_before_an_opening_quote(size):
     text = '1,  "a,\n""b""", "c"\n2, "", "x\r\ny"\n'
     own = own_rows(text, Dialect(padded=True), 3, size, 5)
     assert list(own) == list(stdlib_rows(text, ",", padded=True))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t| ")
+def test_numbers_stay_in_their_columns_under_any_padding_and_line_ends(cli, delimiter):
+    for seed in range(15):
+        rng = random.Random(seed)
+        x = [[0, 0, 0], [8, 8, 8], *([rng.randrange(9) for _ in range(3)] for _ in range(8))]
+        lines = [delimiter.join(" " * rng.randrange(3) + str(v) for v in row) for row in x]
+        text = "".join(line + rng.choice(LINE_ENDS) for line in [delimiter.join("abc"), *lines])
+        cli("fit-transform", write("in.csv", text), "-m", "minmax", "-o", "out.parquet")
+        assert pd.read_parquet("out.parquet").to_numpy().tolist() == (np.array(x) / 8).tolist()

@@ -184,3 +184,27 @@ def test_any_bytes_are_a_struct_or_a_value_error(data):
     except ValueError:
         return
     assert thrift.decode(thrift.encode(fields), {1: {}, 2: None}) == fields
+
+
+@pytest.mark.parametrize("size", [3000, 20_000])
+@pytest.mark.parametrize("group", [1000, ROWS])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("-c", "x", "-o", "out.parquet"),
+        ("-m", "l2", "-o", "out.parquet"),
+        ("-m", "robust", "--by", "few", "-o", "out.parquet"),
+        ("-o", "out.csv"),
+        ("--out-of-range", "drop", "-o", "out.parquet"),
+    ],
+    ids=" ".join,
+)
+def test_the_fit_and_the_output_may_cut_different_blocks(cli, blocks, size, group, options):
+    pq.write_table(FLAT, "in.parquet", row_group_size=group)
+    read = pd.read_csv if "out.csv" in options else pd.read_parquet
+    command = ("fit-transform", "in.parquet", "--where", "word=north", "-x", "key", *options)
+    cli(*command)
+    expected = read(options[-1])
+    blocks(size)
+    cli(*command)
+    pd.testing.assert_frame_equal(read(options[-1]), expected, rtol=1e-12)
