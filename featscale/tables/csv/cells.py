@@ -23,6 +23,8 @@ from featscale.tables.splice import content
 if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
+_MOST_SIDE_BY_SIDE = 256
+
 
 @dataclass
 class CsvCells(Cells):
@@ -80,19 +82,25 @@ class CsvCells(Cells):
         """Those of the columns that pandas finds only plain numbers in, and their values."""
         import pandas as pd
 
-        data, dialect, notation = self.grid.rows_alone(), self.grid.dialect, self.file.notation
-        if dialect.delimiter == " ":
-            # After a lone CR, pandas would take the padding for a separator.
-            data = data.replace(b"\r ", b"\n ")
-        # pandas would take a NUL for the end of a cell.
-        doubtful = b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data))
+        dialect, notation = self.grid.dialect, self.file.notation
+        # pandas has a fixed cost for each column, so it gets very many as a single long one.
+        stacked = len(positions) > _MOST_SIDE_BY_SIDE and dialect.delimiter != " "
+        shape: dict[str, Any]
+        if stacked:
+            data, rows = self.grid.cells_alone(positions), self.rows * len(positions)
+            shape = {"sep": "\x1f", "lineterminator": dialect.delimiter, "names": [0]}
+        else:
+            data, rows = self.grid.rows_alone(), self.rows
+            names = range(len(self.file.names))
+            shape = {"sep": dialect.delimiter, "names": names, "usecols": positions.tolist()}
+        # pandas would take a NUL, or that separator, for the end of a cell.
+        cut_short = b"\0" in data or (stacked and b"\x1f" in data)
+        doubtful = cut_short or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data))
         with suppress(ValueError, OverflowError):
             if len(positions) and self.rows and not doubtful:
                 frame = pd.read_csv(
                     io.BytesIO(data),
-                    sep=dialect.delimiter,
-                    names=range(len(self.file.names)),
-                    usecols=positions.tolist(),
+                    **shape,
                     index_col=False,
                     decimal=notation.decimal,
                     na_values=notation.markers,
@@ -103,9 +111,10 @@ class CsvCells(Cells):
                     low_memory=False,
                 )
                 numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
-                if len(frame) == self.rows:
+                if len(frame) == rows and numeric.any():
                     frame = frame if numeric.all() else frame.iloc[:, numeric]
-                    return positions[numeric], frame.to_numpy(np.float64).T
+                    values = frame.to_numpy(np.float64).reshape(self.rows, -1).T
+                    return positions if stacked else positions[numeric], values
         return positions[:0], np.empty((0, self.rows))
 
     def text(self, name: str, strict: bool = True) -> Any:

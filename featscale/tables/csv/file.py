@@ -116,11 +116,9 @@ class CsvFile(File):
 
     @property
     def _block_size(self) -> int:
-        """Memory goes by cells, so short ones make a smaller block. pandas has a fixed cost for
-        each column, though, so a wide file gets some hundreds of rows at a time."""
-        usual, cell = block_bytes(), self.row_bytes / len(self.names)
-        for_wide = min(usual / 8192 * self.row_bytes, usual * min(cell / 2, 4))
-        return max(int(max(usual * min(cell / 8, 1), for_wide)), 1)
+        """Memory goes by cells, so short ones make a smaller block."""
+        cell = self.row_bytes / len(self.names)
+        return max(int(block_bytes() * min(cell / 8, 1)), 1)
 
     def blocks(self) -> Iterator[Block]:
         start, size = self.body, self._block_size

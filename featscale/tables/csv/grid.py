@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from featscale.arrays import Ints
+from featscale.arrays import Ints, adjacent_runs
 from featscale.tables.csv.dialect import CR, LF, QUOTE, SPACE, Bytes, Dialect, count_lines, quoted
 from featscale.tables.splice import Splicer, content
 
@@ -154,10 +154,21 @@ class Grid:
     def rows_alone(self) -> bytes:
         """The text without blank lines and footer, which is usually all of it."""
         starts = self.edges[:, 0] + 1
-        if (self.stops - starts).sum() == len(self.data):
-            return self.data
+        data = self.data
+        if (self.stops - starts).sum() != len(data):
+            splicer = Splicer()
+            data = bytes(splicer.join(splicer.add(data, starts, self.stops)))
+        # After a lone CR, pandas would take the padding for a separator.
+        return data.replace(b"\r ", b"\n ") if self.dialect.delimiter == " " else data
+
+    def cells_alone(self, positions: Ints) -> bytes:
+        """The cells of some columns, row after row, each with the separator after it."""
+        firsts, stops = adjacent_runs(positions)
+        starts, ends = self.edges[:, positions[firsts]] + 1, self.edges[:, positions[stops - 1] + 1]
         splicer = Splicer()
-        return bytes(splicer.join(splicer.add(self.data, starts, self.stops)))
+        runs = splicer.add(self.data, starts, ends)
+        between = np.full_like(runs, splicer.literal(self.dialect.delimiter.encode()))
+        return bytes(splicer.join(np.stack([runs, between], axis=-1)))
 
     def lines_above(self, row: int) -> int:
         return count_lines(self.data, int(self.edges[row, 0]) + 1)

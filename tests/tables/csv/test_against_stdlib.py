@@ -104,3 +104,24 @@ def test_numbers_stay_in_their_columns_under_any_padding_and_line_ends(cli, deli
         text = "".join(line + rng.choice(LINE_ENDS) for line in [delimiter.join("abc"), *lines])
         cli("fit-transform", write("in.csv", text), "-m", "minmax", "-o", "out.parquet")
         assert pd.read_parquet("out.parquet").to_numpy().tolist() == (np.array(x) / 8).tolist()
+
+
+@pytest.mark.parametrize("delimiter", ",;\t| ")
+@pytest.mark.parametrize("stray", ["4", '"4"', "?", "+4e0"])
+def test_hundreds_of_columns_are_read_like_a_few(cli, delimiter, stray):
+    rng = random.Random(1)
+    x = np.array([[0] * 300, [8] * 300, *(rng.choices(range(9), k=300) for _ in range(30))], float)
+    rows = [[f"x{i}" for i in range(300)], *([f"{v:g}" for v in row] for row in x)]
+    rows[-2][-1], x[-2, -1] = stray, np.nan if stray == "?" else 4
+    for number, row in enumerate(rows):
+        row.insert(100, '"a, b;\n|c"' if number else "note")
+
+    def scale(code):
+        write("in.csv", "".join(delimiter.join(row) + "\r\n" for row in rows))
+        return cli("fit-transform", "in.csv", "-m", "minmax", "-o", "out.parquet", code=code)
+
+    scale(0)
+    np.testing.assert_array_equal(pd.read_parquet("out.parquet").drop(columns="note"), x / 8)
+    for bad in ("True", "4\x1f4", "4\x004"):
+        rows[-3][7] = bad
+        assert 'column "x7"' in scale(1).err

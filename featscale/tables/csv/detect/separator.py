@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from featscale.options import Reading
 from featscale.tables.csv.cutter import MOST_ROW_BYTES
@@ -26,7 +27,7 @@ class Row:
     start: int
     stop: int
 
-    @property
+    @cached_property
     def filled(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
 
