@@ -24,6 +24,8 @@ def tune() -> None:
         # makes a large run 8% slower, so they all come from one heap that stays.
         for setting, value in ((_TRIM_THRESHOLD, 1 << 28), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             mallopt(setting, value)
+        # Arrow shares that heap. Its own is 5% faster on Parquet, but holds over 100 MB more.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def leave(code: int) -> NoReturn:
