@@ -24,7 +24,7 @@ def tune() -> None:
         # makes a large run 8% slower, so they all come from one heap that stays.
         for setting, value in ((_TRIM_THRESHOLD, 1 << 28), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             mallopt(setting, value)
-        # Arrow shares that heap. Its own is 5% faster on Parquet, but holds over 100 MB more.
+        # Arrow shares that heap. Its own is faster on some Parquet files, but can hold 150 MB more.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
