@@ -200,16 +200,10 @@ class Grid:
         wrapped = pc.match_substring_regex(cells, f'^{lead}"')
         inner = pc.replace_substring_regex(cells, f'(?s)^{lead}"((?:[^"]|"")*)".*$', r"\1")
         after = pc.replace_substring_regex(cells, f'(?s)^{lead}"(?:[^"]|"")*"(.*)$', r"\1")
-        if (
-            strict
-            and (
-                row := pc.index(
-                    pc.and_(wrapped, pc.match_substring_regex(after, r"\S")), True
-                ).as_py()
-            )
-            >= 0
-        ):
-            raise OverrunError(row)
+        if strict:
+            overrun = pc.and_(wrapped, pc.match_substring_regex(after, r"\S"))
+            if (row := pc.index(overrun, True).as_py()) >= 0:
+                raise OverrunError(row)
         nothing = pa.scalar(b"", pa.large_binary())
         plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
         return pc.if_else(wrapped, plain, cells)
