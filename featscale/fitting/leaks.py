@@ -52,7 +52,20 @@ def split_columns(source: Source) -> tuple[str, ...]:
     first = source.files[0]
     texts = list(filter(first.holds_text, first.names))
     samples = zip(texts, first_cells(source.files, texts, None, _SAMPLED_CELLS), strict=True)
-    return tuple(name for name, cells in samples if splits.may_list_splits(cells))
+    flags = [name for name in first.names if name[:2].lower() == "is" and splits.flagged(name)]
+    listed = (name for name, cells in samples if splits.may_list_splits(cells))
+    return tuple(dict.fromkeys([*flags, *listed]))
+
+
+def check_index(source: Source, force: bool) -> None:
+    """`pd.concat({"train": ..., "test": ...})` puts the splits in a frame's index."""
+    for labels in source.files[0].index_labels(splits.MOST_LABELS):
+        if not force and {"train", "held out"} <= set(map(splits.label_role, labels)):
+            raise FeatscaleError(
+                f"the index of {source.location.name} has {listing(labels)}, and the rows of all "
+                "those splits would be fitted",
+                "Select the training rows first. To fit on all, pass force=True.",
+            )
 
 
 def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) -> bool:
@@ -66,6 +79,8 @@ def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) 
         roles = {label: splits.label_role(label) for label in sorted(labels)}
         train = [label for label, role in roles.items() if role == "train"]
         held = [label for label, role in roles.items() if role == "held out"]
+        if (truth := splits.flagged(name)) and labels in ({"true", "false"}, {"1", "0"}):
+            held, train = ([x] for x in sorted(labels, reverse=truth == "false"))
         if len(labels) > splits.MOST_LABELS or not held:
             continue
         if test := tests.get(name):

@@ -50,6 +50,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     """`reread` says that the source is about to be transformed too."""
     source, plan = scan.source, make_plan(recipe, scan.source)
     if not plan.where:
+        leaks.check_index(source, recipe.force)
         leaks.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
     selection = select(scan, plan, leaks.split_columns(source), reread)
     found, marks = selection.found, selection.ruling.marks

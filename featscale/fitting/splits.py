@@ -58,6 +58,15 @@ def label_role(cell: str) -> Role | None:
     return role([cell], beside_training=True) if plain else None
 
 
+def flagged(column: str) -> str | None:
+    """For a column such as `is_test`, the value of its training rows."""
+    # `is_valid` is left out, because it more often says whether a record is sound.
+    found = re.fullmatch(
+        r"is ?(train(?:ing)?|test|val|validation|h[eo]ld ?out)", " ".join(words(column))
+    )
+    return found and str(found[1].startswith("train")).lower()
+
+
 def is_validation(label: str) -> bool:
     return any(re.match("[xy]?(val|dev)", word) for word in _words(label))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -49,6 +50,9 @@ class Survey:
     reader: Reader
     tallies: Ints
     basics: Basics | None = None
+    # For a block: which page it is of, and its values if it is only a part of that.
+    seed: int = 0
+    piece: Floats | None = None
     first_text: dict[int, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     first_infinite: dict[int, FeatscaleError] = field(default_factory=dict)
     # Every block that has training rows, with their number.
@@ -120,6 +124,7 @@ class _Look:
         cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
         found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
+        found.seed = block.span.page_seed
         rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
         texts = self._glance(found, block, cells, rows)
         numbers = cells.numbers(reader.columns, reader.booleans, texts.values())
@@ -132,10 +137,8 @@ class _Look:
         if not len(rows):
             return found
         x = numbers.x if kept is None else numbers.x.take(rows, axis=1)
-        found.blocks, found.basics = (
-            [(block.span, len(rows))],
-            Basics.of(x, self.lottery, block.span.seed),
-        )
+        found.blocks, found.piece = [(block.span, len(rows))], x if block.span.partial else None
+        found.basics = Basics.of(x, self.lottery, found.seed)
         self._note_text(found, cells, numbers, rows, block.span.seed)
         self._note_numbers(found, cells, x, rows)
         if keys:
@@ -214,13 +217,24 @@ def _present(codes: Ints) -> list[int]:
     return np.flatnonzero(np.bincount(codes)).tolist()
 
 
+def _joined(blocks: list[Survey], lottery: Lottery) -> Survey:
+    """Values are summed a page at a time, so that the length of other cells moves no rounding."""
+    page = blocks[0]
+    for later in blocks[1:]:
+        page.add(later)
+    if pieces := [block.piece for block in blocks if block.piece is not None]:
+        page.basics = Basics.of(np.concatenate(pieces, axis=1), lottery, page.seed)
+    return page
+
+
 def survey(
     scan: Scan, reader: Reader, watched: tuple[str, ...] = (), optional: Iterable[str] = ()
 ) -> Survey:
     result = Survey(reader, np.zeros((5, len(reader.columns)), np.intp))
     look = _Look(reader, watched, frozenset(optional), Lottery.for_columns(len(reader.columns)))
-    for found in scan.blocks("reading", look, [*reader.names, *watched]):
-        result.add(found)
+    blocks = scan.blocks("reading", look, [*reader.names, *watched])
+    for _, page in groupby(blocks, lambda block: block.seed):
+        result.add(_joined(list(page), look.lottery))
         if len(result.keys) > MOST_GROUPS:
             raise FeatscaleError(
                 f"--by makes more than {MOST_GROUPS:,} groups, which is the limit",

@@ -32,6 +32,11 @@ def is_text(kind: Any) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
 
 
+def is_label(kind: Any) -> bool:
+    """Older writers of Parquet store text as plain bytes."""
+    return is_text(kind) or bool(types.is_binary(kind))
+
+
 def decoded(kind: Any) -> Any:
     return kind.value_type if types.is_dictionary(kind) else kind
 
@@ -145,10 +150,13 @@ class ArrowCells(Cells):
 
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         def cells(name: str) -> list[str]:
-            if not is_text(decoded(self.column(name).type)):
+            if not is_label(decoded(self.column(name).type)):
                 return []
             top = self.column(name)[: rows.max(initial=0) + 1].to_pylist()
-            return [(top[row] or "").strip() for row in rows.tolist()]
+            found = (top[row] or "" for row in rows.tolist())
+            return [
+                (c if isinstance(c, str) else c.decode(errors="replace")).strip() for c in found
+            ]
 
         return list(map(cells, names))
 

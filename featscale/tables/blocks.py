@@ -28,7 +28,7 @@ def check_width(columns: int, name: str) -> None:
 
 
 def block_bytes() -> int:
-    """The size of a CSV block. The variable lets tests cut small files into many blocks."""
+    """The usual size of a CSV block. The variable lets tests cut small files into many blocks."""
     return int(os.environ.get("FEATSCALE_BLOCK_BYTES", 4 << 20))
 
 
@@ -64,11 +64,19 @@ class Span(NamedTuple):
     last: bool = False
     # For CSV: whether only empty rows follow it.
     closes: bool = False
+    # For CSV: which run of a fixed number of rows it is, and whether it is only a part of that run.
+    page: int | None = None
+    partial: bool = False
 
     @property
     def seed(self) -> int:
         """A number that no other block of the source has."""
         return (self.file << 44) + self.start
+
+    @property
+    def page_seed(self) -> int:
+        """The same for its page. Unlike a byte's offset, no other column's cells can change it."""
+        return self.seed if self.page is None else (self.file << 44) + self.page
 
 
 @dataclass(frozen=True)
@@ -144,6 +152,10 @@ class File(ABC):
     ) -> dict[str, Any]:
         """For columns that have none. `keys` are the trained ones, and `each` makes a pass."""
         return {}
+
+    def index_labels(self, most: int) -> list[list[str]]:
+        """The values of each level of a row index, unless it has more than `most`."""
+        return []
 
     def with_index(self, unnamed: bool) -> "File":
         """With a column for an index that is only implied, and would be lost with its metadata."""

@@ -83,6 +83,13 @@ class FrameFile(File):
     def holds_text(self, name: str) -> bool:
         return self._columns[name].dtype.kind in "OU"
 
+    def index_labels(self, most: int) -> list[list[str]]:
+        index = self.frame.index
+        levels = map(index.get_level_values, range(index.nlevels))
+        # A glance spares an index of names the search for its distinct values.
+        few = (x for x in levels if x.dtype.kind == "O" and x[:1000].nunique() <= most)
+        return [list(map(str, values)) for x in few if len(values := x.unique()) <= most]
+
     def rebuilt(self, scaled: Sequence[str], y: Floats, kept: Mask) -> Any:
         """A new frame with the rows `kept`, in which `y` replaces the columns `scaled`."""
         import pandas as pd

@@ -299,3 +299,34 @@ def test_no_guard_objects_to_a_public_file(cli, corpus):
         # One of them is a test set, and is called so.
         assert any(alarm in result.err for alarm in alarms) == (path.suffix == ".test"), path
     assert fitted >= 40
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "condition"),
+    [
+        ("is_test", [False, False, True], "is_test=false"),
+        ("IsTrain", [1, 1, 0], "IsTrain=1"),
+        ("is_holdout", [0, 0, 1], "is_holdout=0"),
+        ("split", [b"train", b"train", b"test"], "split=train"),
+    ],
+)
+def test_splits_as_flags_or_bytes_are_refused(cli, name, cells, condition):
+    pd.DataFrame({"x": [1.5, 2.5, 90.0], name: cells}).to_parquet("all.parquet")
+    assert f"--where {condition}\n" in cli("fit", "all.parquet", code=1).err
+    cli("fit", "all.parquet", "--where", condition, "-p", "s.json")
+    assert read_json("s.json")["profiles"]["x"]["mean"] == 2
+
+
+def test_a_flag_that_names_no_split_is_fitted_whole(cli):
+    cli("fit", table("a.csv", x=[1.5, 2.5], is_valid=[0, 1], is_tested=[0, 1], is_test=[0, 0]))
+    assert read_json("a.scaler.json")["source"]["rows"] == 2
+
+
+def test_splits_in_the_index_of_a_frame_are_refused():
+    parts = {"train": pd.DataFrame({"x": [1.5, 2.5]}), "test": pd.DataFrame({"x": [90.0]})}
+    both = pd.concat(parts)
+    for frame in (both, both.droplevel(1)):
+        with pytest.raises(featscale.FeatscaleError, match=r"index .* has train, test"):
+            featscale.fit(frame)
+    assert featscale.fit(both.loc[["train"]]).transform({"x": 2.0}) == {"x": 0}
+    assert featscale.fit(both, force=True).methods == {"x": "standard"}

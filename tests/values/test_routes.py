@@ -206,6 +206,25 @@ def test_untouched_columns_and_rows_left_out_change_no_parameter(blocks, route, 
     assert len(set(sidecars)) == 1
 
 
+@pytest.mark.parametrize(
+    ("route", "seed"), list(itertools.product([*NOTATIONS, "float64"], range(4)))
+)
+def test_untouched_columns_move_no_bit_in_a_file_of_many_blocks(blocks, route, seed):
+    rng = random.Random(seed)
+    train = [row for _ in range(12) for row in draw(rng, KEYS["float"])]
+    blocks(rng.choice([700, 3000, 9000]))
+    scale = {"amount": rng.choice(["standard", "yeojohnson"]), "tied": "log+standard"}
+    sidecars = []
+    for longest in (0, 1, 3, 40, 400):
+        pool = [cell * longest for cell in rng.sample(CELLS, 3)] + ["u"]
+        rows = [row | {name: rng.choice(pool) for name in DISTRACTIONS} for row in train]
+        rows = [row | {"note": "train"} for row in rows] if longest == 3 else rows
+        FILES[route](rows, route)
+        featscale.fit(route, columns=[], scale=scale, by=["g"][: seed % 2], jobs=1).save("s.json")
+        sidecars.append(Path("s.json").read_bytes())
+    assert len(set(sidecars)) == 1
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_automatic_selection_reads_a_column_alike_or_stops(seed):
     """Here another column can turn into numbers, so the run may stop. It may not misread."""

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.arrays import Ints
+from featscale.arrays import Ints, Mask
 
 Bytes: TypeAlias = NDArray[np.uint8]
 LF, CR, SPACE, QUOTE = b'\n\r "'
@@ -61,11 +61,15 @@ def quoted(text: Bytes, dialect: Dialect) -> Ints:
     return changes
 
 
-def count_lines(data: bytes, stop: int) -> int:
-    """The line ends in `data[:stop]`: LF, CRLF or CR."""
-    text = np.frombuffer(data, np.uint8, stop)
-    lines = np.count_nonzero(text == LF)
-    if data.find(b"\r", 0, stop) >= 0:
-        returns = text == CR
-        lines += np.count_nonzero(returns) - np.count_nonzero(returns[:-1] & (text[1:] == LF))
-    return int(lines)
+def line_ends(data: bytes | bytearray, text: Bytes) -> Mask:
+    """The last byte of each LF, CRLF or CR in `text`, which is the start of `data`."""
+    ends: Mask = text == LF
+    if data.find(b"\r", 0, len(text)) >= 0:
+        lone = text == CR
+        lone[:-1] &= ~ends[1:]
+        ends |= lone
+    return ends
+
+
+def count_lines(data: bytes | bytearray, stop: int) -> int:
+    return int(np.count_nonzero(line_ends(data, np.frombuffer(data, np.uint8, stop))))

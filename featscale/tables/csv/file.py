@@ -24,6 +24,10 @@ from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
 from featscale.tables.location import Location
 
+_TAIL_ROWS = 16
+# As many as may lie among the rows of a footer.
+_BLANK_LINES = 1000
+
 
 @contextmanager
 def reading_text(location: Location, encoding: str) -> Iterator[None]:
@@ -45,8 +49,6 @@ class CsvFile(File):
     # Where the rows begin, as an offset into the text and as a line.
     body: int
     body_line: int
-    # The bytes of a typical row.
-    row_bytes: float
     footer: int | None
     # The line that `--header` named.
     header_line: int | None
@@ -102,9 +104,11 @@ class CsvFile(File):
             yield _Sequential(self)
         elif self.size is None:  # On its own, one part would keep a single worker busy.
             yield from zip(self._stream or self.blocks())
-        elif self.size - self.body <= self._block_size:
-            span = Span(self.number, self.body, self.size - self.body, self.body_line, True, True)
-            yield [Block(self, span)]
+        elif self.size - self.body <= self._page_rows:  # No row is shorter than a byte.
+            size = self.size - self.body
+            yield [Block(self, Span(self.number, self.body, size, self.body_line, True, True, 0))]
+        elif self.size <= block_bytes() and self.relative:
+            yield _Sequential(self)
         elif self._spans:
             yield from ([Block(self, span)] for span in self._spans)
         else:
@@ -115,26 +119,23 @@ class CsvFile(File):
             self._spans = spans
 
     @property
-    def _block_size(self) -> int:
-        """Memory goes by cells, so short ones make a smaller block."""
-        cell = self.row_bytes / len(self.names)
-        return max(int(block_bytes() * min(cell / 8, 1)), 1)
+    def _page_rows(self) -> int:
+        return max(block_bytes() // 12 // len(self.names), 1)
 
     def blocks(self) -> Iterator[Block]:
-        start, size = self.body, self._block_size
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
-        footer_rows = self.footer + 1 if self.footer else 0
-        tail = max(size >> 6, 1, footer_rows * max(4096, 32 * len(self.names)))
+        start, tail = self.body, _TAIL_ROWS + (self.footer + _BLANK_LINES if self.footer else 0)
         chunks = self._text(self.body)
         name = self.location.name
         content = re.compile(b"[^%s]" % re.escape(blanks(self.dialect, len(self.names))))
         # A block waits until it is known whether anything but empty rows follows it.
         waiting: list[Block] = []
-        for data, line, last in cut(chunks, self.dialect, size, tail, name, self.body_line):
+        cuts = cut(chunks, self.dialect, self._page_rows, tail, name, self.body_line)
+        for data, line, page, partial, last in cuts:
             if content.search(data):
                 yield from waiting
                 waiting = []
-            span = Span(self.number, start, len(data), line, last)
+            span = Span(self.number, start, len(data), line, last, False, page, partial)
             waiting.append(Block(self, span, bytes(data) if self.size is None else None))
             start += len(data)
         for block in waiting:
@@ -194,7 +195,7 @@ class CsvFile(File):
 
 @dataclass(frozen=True)
 class _Sequential:
-    """A compressed or recoded file, which only one reader at a time can go through."""
+    """A file that one worker goes through by itself, because it is small or compressed."""
 
     file: CsvFile
 

@@ -12,7 +12,17 @@ import numpy as np
 import pyarrow as pa
 
 from featscale.arrays import Ints, adjacent_runs
-from featscale.tables.csv.dialect import CR, LF, QUOTE, SPACE, Bytes, Dialect, count_lines, quoted
+from featscale.tables.csv.dialect import (
+    CR,
+    LF,
+    QUOTE,
+    SPACE,
+    Bytes,
+    Dialect,
+    count_lines,
+    line_ends,
+    quoted,
+)
 from featscale.tables.splice import Splicer, content
 
 
@@ -142,11 +152,11 @@ class Grid:
 
     @classmethod
     def unpack(cls, data: bytes, dialect: Dialect, packed: tuple[Any, Any]) -> Self:
-        steps, line_ends = packed
+        steps, breaks = packed
         edges = steps.astype(np.intp)
         edges[0, 0] -= 1
         np.cumsum(edges.ravel(), out=edges.ravel())
-        return cls(_ended(data, dialect), dialect, edges, edges[:, -1] + line_ends)
+        return cls(_ended(data, dialect), dialect, edges, edges[:, -1] + breaks)
 
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
@@ -220,11 +230,7 @@ def blanks(dialect: Dialect, width: int) -> bytes:
 
 def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None]:
     """The separators and the last bytes of line ends, and where an unclosed quote opens."""
-    ends = text == LF
-    if b"\r" in data:
-        lone = text == CR
-        lone[:-1] &= ~ends[1:]
-        ends |= lone
+    ends = line_ends(data, text)
     if dialect.delimiter == " ":
         # Only the last space of a run separates, and only between two cells.
         spaces, breaks = text == SPACE, (text == LF) | (text == CR)

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrow import from_numbers
-from featscale.tables.arrow_cells import BatchCells, decoded, is_numeric, is_text, kind_of
+from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
 from featscale.tables.blocks import Block, File, Kind, Part, Span, block_cells
 from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
@@ -29,6 +29,7 @@ _PREVIEW_ROWS = 256
 # Streaming holds more than this many rows for each column, which adds up in a wide file.
 _FEW_ROWS = 16384
 _MOST_BLOCKS_AT_ONCE = 16
+_SHORT_BYTES = 32
 
 
 @contextmanager
@@ -104,7 +105,7 @@ class ParquetFile(File):
             },
             opening=opening,
             stretches=tuple(_stretches(metadata)),
-            texts=frozenset(name for name, kind in others.items() if is_text(decoded(kind))),
+            texts=frozenset(name for name, kind in others.items() if is_label(decoded(kind))),
             widths={name: kind.byte_width for name, kind in kinds.items() if name not in others},
             nanoseconds=frozenset(name for name, kind in others.items() if "[ns]" in str(kind)),
             implied=_range_index(record, metadata.num_rows),
@@ -250,7 +251,8 @@ class _Batches:
             # The first rows may not be typical, and a list has a cell for each of its values.
             encoded = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
             other = max(other, encoded / max(group.num_rows, 1))
-        return sum(fixed) + other, len(fixed) + other / 8
+        # A short label, such as a row's split, does not count, and so cannot move a rounding.
+        return sum(fixed) + other, max(len(fixed) + other / 8 * (other > _SHORT_BYTES), 1)
 
 
 class _ShortBatches(_Batches, Short):

@@ -40,7 +40,7 @@ def stdlib_rows(text, delimiter, padded=False):
 def own_rows(text, dialect, width, size, chunk):
     data = text.encode()
     chunks = (data[i : i + chunk] for i in range(0, len(data), chunk))
-    blocks = [(bytes(block), line) for block, line, _ in cut(chunks, dialect, size, 0, "file", 1)]
+    blocks = [(bytes(c.data), c.line) for c in cut(chunks, dialect, size, 0, "file", 1)]
     assert b"".join(block for block, _ in blocks) == data
     for block, line in blocks:
         grid = Grid.scan(block, dialect, width)
@@ -58,7 +58,7 @@ def check_cutter(seed):
         for _ in range(rng.randint(1, 10))
     )
     text = text.rstrip("\r\n") if rng.random() < 0.3 else text
-    own = own_rows(text, Dialect(delimiter), width, rng.randint(1, 60), rng.randint(1, 40))
+    own = own_rows(text, Dialect(delimiter), width, rng.randint(1, 6), rng.randint(1, 40))
     assert list(own) == list(stdlib_rows(text, delimiter)), (seed, text)
 
 

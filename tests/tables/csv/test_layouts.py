@@ -223,7 +223,8 @@ def test_the_footer_of_a_wide_file_is_dropped_whole(scale, blocks):
 def test_a_footer_is_never_dropped_in_part(scale, blocks):
     blocks(1000)
     text = "x,a\n" + "".join(f"{x},{'w' * 20_000}\n" for x in "26499")
-    assert "--skip-footer" in scale(text, "--skip-footer", 2, "-j", 1, code=1).err
+    assert list(scale(text, "--skip-footer", 2, "-j", 1).numbers("x")) == [0, 1, 0.5]
+    assert "--skip-footer" in scale(text + "\n" * 2000, "--skip-footer", 2, "-j", 1, code=1).err
 
 
 @pytest.mark.parametrize("command", ["fit", "transform"])

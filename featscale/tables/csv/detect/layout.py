@@ -72,9 +72,6 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         header=b"".join(head.lines[top.start : body]).rstrip(b"\r\n"),
         body=head.offset(body),
         body_line=body + 1,
-        row_bytes=max(
-            sum(map(len, head.lines[body:])) / max(len(head.lines) - body, 1), len(names)
-        ),
         footer=reading.skip_footer,
         header_line=reading.header,
         size=None if dialect.recoded else content.size,
