@@ -23,6 +23,11 @@ def slabs(x: Floats) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(x), step)]
 
 
+def pick(x: Floats, columns: Ints) -> Floats:
+    """`x[columns]`, without a copy if that is all of it."""
+    return x if np.array_equal(columns, np.arange(len(x))) else x[columns]
+
+
 def adjacent_runs(positions: Ints) -> tuple[Ints, Ints]:
     """Where each run of consecutive numbers starts and stops in sorted `positions`."""
     starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)

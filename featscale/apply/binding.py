@@ -113,11 +113,8 @@ class Binding:
             self._narrowed[key] = replace(self, reader=reader, fitted=self.fitted[columns])
         return self._narrowed[key]
 
-    def prepare(self, scan: Scan, cache: Cache | None = None) -> "Binding":
-        """Refuse columns that have the right name but cannot be used, and settle the notation.
-
-        `cache` is from a fit on the same source.
-        """
+    def prepare(self, scan: Scan) -> None:
+        """Refuse columns that have the right name but cannot be used, and settle the notation."""
         first, columns = scan.source.files[0], self.reader.columns
         for name in self.reader.names:
             if name in first.repeated:
@@ -126,9 +123,14 @@ class Binding:
             raise FeatscaleError(
                 f"{quote(keys[0])} is a partition key here, which cannot be scaled"
             )
-        before = [file.notation for file in scan.source.files]
         if note := settle(scan.source, columns, set(columns), origin=self.origin).note:
             scan.listener.note(note)
+
+    def after_fit(self, scan: Scan, cache: Cache | None) -> "Binding":
+        """`prepare`, for the source that the model was just fitted on."""
+        before = [file.notation for file in scan.source.files]
+        if self.model.origin.where or not all(notation.settled for notation in before):
+            self.prepare(scan)
         # Rows that training left out can settle a notation that it left open.
         same = cache and all(
             map(Notation.reads_like, before, (f.notation for f in scan.source.files))

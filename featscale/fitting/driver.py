@@ -44,6 +44,7 @@ def on(view: View, fit: Fit[T]) -> Job[T]:
         except StopIteration as done:
             result: T = done.value
             return result
+        del total
         total = yield view, need
 
 
@@ -139,6 +140,7 @@ class Rows:
                 for parts in self._pass(label, summarise):
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)
+                    del parts, part  # With many groups, a block's summaries are large.
 
     def training(self) -> Training:
         parts = self._pass(

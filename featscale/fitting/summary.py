@@ -30,7 +30,8 @@ def remark(text: str, names: Sequence[str], mask: Mask) -> list[str]:
 def few_values(names: Sequence[str], m: Moments, sample: Floats, unasked: Mask) -> list[str]:
     """`unasked` are the columns of integers that automatic selection took."""
     suspect = unasked & (m.min < m.max)[:, 0]
-    ordered = np.sort(sample[suspect], axis=1)
+    ordered = sample[suspect]
+    ordered.sort()
     distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     # In a handful of rows, every column has few values.
     suspect[suspect] = (distinct <= 10) & (distinct < m.count[suspect, 0])

@@ -1,7 +1,7 @@
 """The first pass: what every candidate column holds. Bad cells are recorded, not raised."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -53,6 +53,7 @@ class Survey:
     # For a block: which page it is of, and its values if it is only a part of that.
     seed: int = 0
     piece: Floats | None = None
+    is_strip: bool = False
     first_text: dict[int, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     first_infinite: dict[int, FeatscaleError] = field(default_factory=dict)
     # Every block that has training rows, with their number.
@@ -77,6 +78,13 @@ class Survey:
         for name, values in later.labels.items():
             if len(known := self.labels.setdefault(name, set())) <= MOST_LABELS:
                 known.update(values)
+
+    def widen(self, other: "Survey") -> None:
+        """Add the next columns of the same rows."""
+        width = self.tallies.shape[1]
+        self.tallies = np.hstack([self.tallies, other.tallies])
+        self.first_text |= {width + i: found for i, found in other.first_text.items()}
+        self.first_infinite |= {width + i: found for i, found in other.first_infinite.items()}
 
     @property
     def rows(self) -> int:
@@ -120,6 +128,14 @@ class _Look:
     described: dict[int, int] = field(default_factory=dict)
 
     def __call__(self, block: Block) -> Survey:
+        if block.columns == slice(None):
+            return self._look(block)
+        # A new lottery knows of no other rows, so that all the strips of these draw alike.
+        reader = replace(self.reader, columns=self.reader.columns[block.columns])
+        found = _Look(reader, self.watched, self.optional, Lottery(self.lottery.size))._look(block)
+        return replace(found, is_strip=True)
+
+    def _look(self, block: Block) -> Survey:
         reader = self.reader
         cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
@@ -221,7 +237,9 @@ def _joined(blocks: list[Survey], lottery: Lottery) -> Survey:
     """Values are summed a page at a time, so that the length of other cells moves no rounding."""
     page = blocks[0]
     for later in blocks[1:]:
-        page.add(later)
+        (page.widen if page.is_strip else page.add)(later)
+    if page.is_strip:
+        page.basics = Basics.side_by_side([block.basics for block in blocks if block.basics])
     if pieces := [block.piece for block in blocks if block.piece is not None]:
         page.basics = Basics.of(np.concatenate(pieces, axis=1), lottery, page.seed)
     return page
@@ -232,7 +250,10 @@ def survey(
 ) -> Survey:
     result = Survey(reader, np.zeros((5, len(reader.columns)), np.intp))
     look = _Look(reader, watched, frozenset(optional), Lottery.for_columns(len(reader.columns)))
-    blocks = scan.blocks("reading", look, [*reader.names, *watched])
+    if reader.where:
+        blocks = scan.blocks("reading", look, [*reader.names, *watched])
+    else:
+        blocks = scan.strips("reading", look, reader.columns, [*reader.by, *watched])
     for _, page in groupby(blocks, lambda block: block.seed):
         result.add(_joined(list(page), look.lottery))
         if len(result.keys) > MOST_GROUPS:

@@ -48,7 +48,7 @@ def fit_and_save(
         fitted = learn(scan, recipe, reread=then is not None)
         notes = sidecar.stage(fitted)
         if then:
-            binding = bind(fitted.model, source.names, then[1]).prepare(scan, fitted.cache)
+            binding = bind(fitted.model, source.names, then[1]).after_fit(scan, fitted.cache)
             tally = files.write(scan, binding, then[0], outputs[0], staged[0])
         commit(*staged, sidecar)
     for note in notes:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask
+from featscale.arrays import Floats, Ints, Mask, slabs
 from featscale.stats.moments import Moments
 from featscale.values.precision import were_single
 
@@ -29,10 +29,10 @@ class Profile:
 
     @classmethod
     def of(cls, moments: Moments, sample: Floats, rows: int) -> Self:
-        ordered = np.sort(sample, axis=1)
-        sampled = np.count_nonzero(~np.isnan(ordered), axis=1)
+        sampled = np.count_nonzero(~np.isnan(sample), axis=1)
         ranks = np.maximum((sampled[:, None] * np.arange(PERCENTILES) - 1) // 100, 0)
-        percentiles = np.fmax(np.take_along_axis(ordered, ranks, axis=1), moments.min) + 0.0
+        found = [np.take_along_axis(np.sort(sample[s]), ranks[s], axis=1) for s in slabs(sample)]
+        percentiles = np.fmax(np.concatenate(found), moments.min) + 0.0
         percentiles[:, :1], percentiles[:, -1:] = moments.min, moments.max
         count = moments.count[:, 0].astype(np.intp)
         exact = (s[:, 0] for s in (moments.min, moments.max, moments.mean, moments.std))

@@ -2,16 +2,18 @@
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import orjson
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from featscale.errors import quote, visible
+
+_NARROWEST = 8
 
 
 class _Console(Console):
@@ -37,18 +39,39 @@ def print_json(document: Any) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A header that starts with > is right-aligned, and one with = is never wrapped."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
-    for header in headers:
-        table.add_column(
-            header.lstrip(">="),
-            justify="right" if header[0] == ">" else "left",
-            no_wrap=header[0] in ">=",
-            overflow="fold",
+    """A header that starts with > is right-aligned, and one with = is never wrapped.
+
+    rich's own table takes a tenth of a millisecond for each cell, and there can be a million.
+    """
+    screen, titles = console(), [header.lstrip(">=") for header in headers]
+    body = [
+        list(map(visible, [name if name.strip() else quote(name), *rest])) for name, *rest in rows
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(titles, *body, strict=True)]
+    soft = [i for i, header in enumerate(headers) if header[0] not in ">="]
+    for _ in range(sum(widths) + len(widths) - 1 - screen.width):
+        widest = max(soft, key=widths.__getitem__, default=None)
+        if widest is None or widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 1
+
+    def pad(cell: str, width: int, header: str) -> str:
+        spaces = " " * (width - cell_len(cell))
+        return spaces + cell if header[0] == ">" else cell + spaces
+
+    def lines(row: Sequence[str]) -> Iterator[str]:
+        cells = (
+            [cell]
+            if cell_len(cell) <= width
+            else [line.plain.rstrip() for line in Text(cell).wrap(screen, width)]
+            for cell, width in zip(row, widths, strict=True)
         )
-    for name, *cells in rows:
-        table.add_row(*(Text(visible(c)) for c in [name if name.strip() else quote(name), *cells]))
-    console().print(table)
+        for line in zip_longest(*cells, fillvalue=""):
+            yield " ".join(map(pad, line, widths, headers)).rstrip()
+
+    rule = ("-" if screen.options.ascii_only else "─") * (sum(widths) + len(widths) - 1)
+    screen.print("\n".join(lines(titles)), style="bold", soft_wrap=True)
+    print(rule, *(line for row in body for line in lines(row)), sep="\n")
 
 
 def number(value: float | None) -> str:
@@ -70,8 +93,9 @@ def percent(share: float | None) -> str:
 
 
 def sparkline(counts: Sequence[int], width: int = 12) -> str:
-    bars = " .:-=+*#%" if console().options.ascii_only else " ▁▂▃▄▅▆▇█"
+    bars = " ▁▂▃▄▅▆▇█" if (sys.stdout.encoding or "").lower().startswith("utf") else " .:-=+*#%"
     step = len(counts) // width
     merged = [sum(counts[i : i + step]) for i in range(0, step * width, step)]
     # Rounding up keeps a lone outlier in sight.
-    return "".join(bars[math.ceil(8 * count / max(*merged, 1))] for count in merged)
+    most = max(*merged, 1)
+    return "".join(bars[math.ceil(8 * count / most)] for count in merged)

@@ -48,6 +48,13 @@ class Scan:
         """One pass, in which `task` reads the columns `names` of each block."""
         return self.map(label, task, self.source.parts(names), self.source.format.work)
 
+    def strips(
+        self, label: str, task: Callable[[Block], R], names: Sequence[str], beside: Sequence[str]
+    ) -> Iterator[R]:
+        """The same, but a block may stand for only some of `names`. See `File.strips`."""
+        parts = (part for file in self.source.files for part in file.strips(names, beside))
+        return self.map(label, task, parts, self.source.format.work)
+
     def map(
         self,
         label: str,

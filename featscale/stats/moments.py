@@ -78,7 +78,9 @@ class MomentsNeed:
         total = total or Moments.empty(table.shape[1], count)
         present = slice(None) if len(ids) == count else ids
         with np.errstate(all="ignore"):
-            total.table[:, :, present] = _combine(total.table[:, :, present], table)
+            for slab in slabs(table[0]):
+                merged = total.table[:, slab]
+                merged[:, :, present] = _combine(merged[:, :, present], table[:, slab])
         return total
 
 

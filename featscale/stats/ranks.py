@@ -144,6 +144,13 @@ class _Search:
         self.size = tally.count[bucket]
 
 
+def _distinct(ranks: Ints) -> Ints:
+    """`np.unique` hashes integers, which takes many times as long."""
+    ordered = np.sort(ranks, axis=None)
+    distinct: Ints = ordered[np.diff(ordered, prepend=-1) > 0]
+    return distinct
+
+
 def _next(packed: Packed) -> Packed:
     with np.errstate(over="ignore"):
         return repack(np.nextafter(value_of(packed), np.inf), packed)
@@ -180,13 +187,19 @@ def _plan(
 def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Ragged]:
     """The sorted values of each column and group at `positions`, from 0 to count − 1."""
 
+    if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), moments.count[:, 0]):
+        # The sample is all that there is.
+        owner, within = positions.places()[0], positions.values()
+        ends = np.sort(sample)[owner, np.array([np.floor(within), np.ceil(within)], np.intp)]
+        return Ragged.of(between(ends[0], ends[1], within % 1) + 0.0, positions.sizes)
+
     def neighbours(column: int) -> tuple[Ints, Floats]:
         count, own = moments.count[column], positions[column]
         group, within = own.places()[0], own.values()
         ranks = np.stack([np.floor(within), np.ceil(within)]) + (np.cumsum(count) - count)[group]
         return ranks.astype(np.intp), within % 1
 
-    searches = [_Search(np.unique(neighbours(c)[0]), moments, c) for c in range(len(moments.count))]
+    searches = [_Search(_distinct(neighbours(c)[0]), moments, c) for c in range(len(moments.count))]
     passes = 0
     while active := {c: s for c, s in enumerate(searches) if (s.low != s.high).any()}:
         plans = _plan(active, sample, passes)

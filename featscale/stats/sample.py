@@ -54,15 +54,19 @@ class Sample:
 
     def _winners(self) -> tuple[Tickets, Floats]:
         cutoff = _cutoff(np.sort(np.concatenate([t for t, _ in self.parts])), self.size)
-        won = [np.flatnonzero(tickets <= cutoff) for tickets, _ in self.parts]
-        pairs = list(zip(self.parts, won, strict=True))
-        return (
-            np.concatenate([tickets[rows] for (tickets, _), rows in pairs]),
-            np.concatenate([x.take(rows, axis=1) for (_, x), rows in pairs], axis=1),
+        won = [tickets <= cutoff for tickets, _ in self.parts]
+        tickets, values = zip(
+            *(
+                part if rows.all() else (part[0][rows], part[1].compress(rows, axis=1))
+                for part, rows in zip(self.parts, won, strict=True)
+            ),
+            strict=True,
         )
+        return np.concatenate(tickets), np.concatenate(values, axis=1)
 
     def values(self) -> Floats:
-        return self._winners()[1]
+        self.parts = [self._winners()]
+        return self.parts[0][1]
 
 
 def _cutoff(ordered: Tickets, size: int) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask
+from featscale.arrays import Floats, Ints, Mask, pick
 from featscale.stats.moments import Moments, MomentsNeed
 from featscale.stats.need import Fit, Groups
 from featscale.stats.ragged import Ragged
@@ -28,7 +28,7 @@ class Training:
     remarks: list[tuple[str, Mask]] = field(default_factory=list)
 
     def take(self, columns: Ints) -> "Training":
-        sample = None if self.sample is None else self.sample[columns]
+        sample = None if self.sample is None else pick(self.sample, columns)
         return Training(sample, self.known and self.known.take(columns))
 
     def moments(self) -> Fit[Moments]:
@@ -76,6 +76,13 @@ class Basics:
     def of(cls, x: Floats, lottery: Lottery, seed: int) -> "Basics":
         table, *_ = MomentsNeed().summarise(x, Groups.single(x.shape[1]))
         return cls(Moments(table), Sample(lottery.size, [lottery.draw(x, seed)]))
+
+    @classmethod
+    def side_by_side(cls, strips: list["Basics"]) -> "Basics":
+        """From consecutive columns of the same rows."""
+        tickets, values = zip(*(strip.sample.parts[0] for strip in strips), strict=True)
+        table = np.concatenate([strip.moments.table for strip in strips], axis=1)
+        return cls(Moments(table), Sample(strips[0].sample.size, [(tickets[0], np.vstack(values))]))
 
     def added_to(self, total: "Basics | None") -> "Basics":
         if total is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -46,28 +46,36 @@ class _Bent:
     lambdas: Sequence[Floats | None]
 
     def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
-        pieces: list[list[list[Floats]]] = [[] for _ in self.lambdas]
+        table = np.empty((6, len(self.lambdas), len(self.columns), len(groups.ids)))
         group, whole = groups.of_row, len(self.columns) == len(x)
         for slab in slabs(x[: len(self.columns)]):
             columns = slab if whole else self.columns[slab]
             step = self.step.take(columns).for_rows(group)
             u = step.log(x[columns])
             bend = step.bender(u)
-            for view, power in zip(pieces, self.lambdas, strict=True):
-                view.append(sums(u if power is None else bend(power[columns][:, group]), groups))
-        return finish([piece for view in pieces for piece in view], groups)
+            for view, power in enumerate(self.lambdas):
+                bent = u if power is None else bend(power[columns][:, group])
+                table[:, view, slab] = finish([sums(bent, groups)], groups)[0]
+        return table.reshape(6, -1, len(groups.ids)), groups.ids, groups.count
 
     def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
         return MomentsNeed().merge(total, part)
 
 
-def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Moments]]:
+class Spread(NamedTuple):
+    mean: Floats
+    std: Floats
+
+
+def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spread]]:
     """NaN in the columns that have no group `wanted`."""
-    tables = np.full((len(lambdas), 6, *wanted.shape), np.nan)
-    if len(columns := np.flatnonzero(wanted.any(axis=1))):
-        total = yield _Bent(step, columns, lambdas)
-        tables[:, :, columns] = np.split(total.table, len(tables), axis=1)
-    return [Moments(table) for table in tables]
+    columns = np.flatnonzero(wanted.any(axis=1))
+    total = (yield _Bent(step, columns, lambdas)) if len(columns) else None
+    found = np.full((len(lambdas), 2, *wanted.shape), np.nan)
+    if total:
+        found[:, 0, columns] = np.split(total.mean, len(lambdas))
+        found[:, 1, columns] = np.split(total.std, len(lambdas))
+    return [Spread(*pair) for pair in found]
 
 
 def search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:

@@ -132,8 +132,8 @@ class ArrowCells(Cells):
         """Read what can be read in bulk. Returns the positions that are left."""
         return range(len(names))
 
-    def typed(self, name: str) -> Any:
-        return self.column(name)
+    def typed(self, names: Sequence[str]) -> list[Any]:
+        return list(map(self.column, names))
 
     def column_of_numbers(self, name: str) -> Any:
         return self.column(name)

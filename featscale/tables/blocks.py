@@ -38,7 +38,8 @@ def block_cells() -> int:
 
 
 def block_rows(columns: int) -> int:
-    return max(block_cells() // max(columns, 1), 1)
+    # Sorting and grouping take room for each row, however few columns there are.
+    return max(block_cells() // max(columns, 10), 1)
 
 
 class Kind(Enum):
@@ -165,6 +166,10 @@ class File(ABC):
     def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
         """Cut the file, for a pass that reads the columns `names`."""
 
+    def strips(self, names: Sequence[str], beside: Sequence[str]) -> Iterator[Part]:
+        """The same for a pass that can take `names` a few at a time, each time with `beside`."""
+        return self.parts([*names, *beside])
+
     @abstractmethod
     def read(self, block: Block, names: Sequence[str] | None) -> "Cells": ...
 
@@ -242,8 +247,8 @@ class Cells(ABC):
         """The file, and the line or row in it."""
 
     @abstractmethod
-    def typed(self, name: str) -> Any:
-        """A column as an Arrow array of the type that `File.schema` states."""
+    def typed(self, names: Sequence[str]) -> list[Any]:
+        """Columns, in the file's order, as Arrow arrays of the types that `File.schema` states."""
 
     def outline(self) -> Any:
         """Whatever would make it quicker to read this block again."""

@@ -32,7 +32,10 @@ class Labels(NamedTuple):
             typed = re.fullmatch("-?[0-9]+", value) is not None
             return cls(np.zeros(cells.rows, np.intp), [value], typed)
         coded = cells.text(name, strict).dictionary_encode(null_encoding="encode")
-        values = list(map(canonical, coded.dictionary.to_pylist()))
+        values = coded.dictionary.to_pylist()
+        # Whole numbers, which most large sets of keys are, have one spelling.
+        if not (all(values) and "".join(values).isdecimal()):
+            values = list(map(canonical, values))
         return cls(view(coded.indices).astype(np.intp), values, cells.is_typed(name))
 
 

@@ -64,7 +64,7 @@ class TypedWriter(Writer):
         return with_floats(self.file.schema(), self.added or self.written, self.dtype)
 
     def arrays(self, cells: Cells, y: NDArray[Any], kept: Ints | None) -> list[Any]:
-        columns = {name: cells.typed(name) for name in self.untouched}
+        columns = dict(zip(self.untouched, cells.typed(self.untouched), strict=True))
         if kept is not None:
             columns = {name: take(column, kept) for name, column in columns.items()}
         for name, values in zip(self.scaled, np.ascontiguousarray(y), strict=True):

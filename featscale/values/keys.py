@@ -45,10 +45,17 @@ CODE = "^(([+]|-?0[0-9])[0-9.,]*|-?[0-9]*[.,][0-9]+0|[0-9]+[eE][0-9]+)$"
 LONG = "^[+-]?0*[1-9][0-9]{15,}$"
 
 
-@lru_cache(1 << 17)
+_RESPELLABLE = re.compile("|".join([WHOLE, LARGE, TIMESTAMP, "(?i:nan|true|false)$"]))
+
+
 def canonical(cell: str | None) -> str:
     """`3`, ` 3` and the `3.0` that pandas makes of it are one key, as are `True` and `TRUE`."""
     text = unicodedata.normalize("NFC", (cell or "").strip())
+    return _respelt(text) if _RESPELLABLE.match(text) else text
+
+
+@lru_cache(1 << 16)
+def _respelt(text: str) -> str:
     if re.match(WHOLE, text):
         return text.removesuffix(".0")
     if re.match(LARGE, text) and float(text).is_integer():
@@ -96,7 +103,9 @@ def _merged(keys: Collection[str], typed: bool, notation: Notation) -> dict[str,
     """For each training key that only spells another differently, that other key."""
     alike: dict[Meaning, list[str]] = {}
     # Whole numbers and words, which are most keys, have one spelling among themselves.
-    if not all((key.isdecimal() and key[0] != "0") or key[:1].isalpha() for key in keys):
+    if not all(
+        (key.isdecimal() and key[0] != "0") or key[:1].isalpha() or key in ("0", "") for key in keys
+    ):
         for key, meant in sorted(_meanings(keys, notation).items()):
             if meant is not None and meant != "":
                 alike.setdefault(meant, []).append(key)
@@ -181,4 +190,4 @@ class KeyIndex:
             parts = zip(self.columns, key, typed, strict=True)
             return numbers.get(tuple(c.find(part, t, notation) for c, part, t in parts), 0)
 
-        return [numbers[key] if key in numbers else respelt(key) for key in keys]
+        return [numbers.get(key) or respelt(key) for key in keys]

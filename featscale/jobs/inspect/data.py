@@ -85,7 +85,7 @@ def _nulls(names: list[str], block: Block) -> list[int]:
         return (
             cells.rows * (not partition[name])
             if name in partition
-            else cells.typed(name).null_count
+            else cells.typed([name])[0].null_count
         )
 
     return [cells.rows, *map(nulls, names)]

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from featscale.tables.splice import content
 if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
-_MOST_SIDE_BY_SIDE = 256
+_FEW_ROWS = 1500
 
 
 @dataclass
@@ -80,61 +80,82 @@ class CsvCells(Cells):
 
     def _parse(self, positions: Ints) -> tuple[Ints, Floats]:
         """Those of the columns that pandas finds only plain numbers in, and their values."""
+        grid, delimiter = self.grid, self.grid.dialect.delimiter
+        if len(positions) and self.rows:
+            # pandas has a fixed cost for each column, so it gets short ones as a single long one.
+            if self.rows < _FEW_ROWS and delimiter != " " and b"\x1f" not in grid.data:
+                layout = {"sep": "\x1f", "lineterminator": delimiter, "names": [0]}
+                cells = self.rows * len(positions)
+                if found := self._read(grid.cells_alone(positions), cells, layout):
+                    return positions, found[1].reshape(self.rows, -1).T
+            names = range(len(self.file.names))
+            layout = {"sep": delimiter, "names": names, "usecols": positions.tolist()}
+            if found := self._read(grid.rows_alone(), self.rows, layout):
+                return positions[found[0]], found[1].T
+        return positions[:0], np.empty((0, self.rows))
+
+    def _read(self, data: bytes, rows: int, layout: dict[str, Any]) -> tuple[Mask, Floats] | None:
+        """Which columns are numeric, and their values. None if none is, or pandas might misread."""
         import pandas as pd
 
         dialect, notation = self.grid.dialect, self.file.notation
-        # pandas has a fixed cost for each column, so it gets very many as a single long one.
-        stacked = len(positions) > _MOST_SIDE_BY_SIDE and dialect.delimiter != " "
-        shape: dict[str, Any]
-        if stacked:
-            data, rows = self.grid.cells_alone(positions), self.rows * len(positions)
-            shape = {"sep": "\x1f", "lineterminator": dialect.delimiter, "names": [0]}
-        else:
-            data, rows = self.grid.rows_alone(), self.rows
-            names = range(len(self.file.names))
-            shape = {"sep": dialect.delimiter, "names": names, "usecols": positions.tolist()}
-        # pandas would take a NUL, or that separator, for the end of a cell.
-        cut_short = b"\0" in data or (stacked and b"\x1f" in data)
-        doubtful = cut_short or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data))
+        # pandas would take a NUL for the end of a cell.
+        if b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data)):
+            return None
         with suppress(ValueError, OverflowError):
-            if len(positions) and self.rows and not doubtful:
-                frame = pd.read_csv(
-                    io.BytesIO(data),
-                    **shape,
-                    index_col=False,
-                    decimal=notation.decimal,
-                    na_values=notation.markers,
-                    keep_default_na=False,
-                    skip_blank_lines=False,
-                    skipinitialspace=dialect.padded or dialect.delimiter == " ",
-                    encoding_errors="replace",
-                    low_memory=False,
-                )
-                numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
-                if len(frame) == rows and numeric.any():
-                    frame = frame if numeric.all() else frame.iloc[:, numeric]
-                    values = frame.to_numpy(np.float64).reshape(self.rows, -1).T
-                    return positions if stacked else positions[numeric], values
-        return positions[:0], np.empty((0, self.rows))
+            frame = pd.read_csv(
+                io.BytesIO(data),
+                **layout,
+                index_col=False,
+                decimal=notation.decimal,
+                na_values=notation.markers,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=dialect.padded or dialect.delimiter == " ",
+                encoding_errors="replace",
+                low_memory=False,
+            )
+            numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
+            if len(frame) == rows and numeric.any():
+                frame = frame if numeric.all() else frame.iloc[:, numeric]
+                return numeric, frame.to_numpy(np.float64)
+        return None
 
     def text(self, name: str, strict: bool = True) -> Any:
-        return self._decode(name, self.grid.column(self.file.index[name]), strict)
+        return self._decode(name, self.grid.columns(self._positions([name])), strict)
 
-    def unquoted(self, name: str) -> Any:
-        """A column's bytes, to be quoted anew."""
+    def unquoted(self, *names: str) -> Any:
+        """The bytes of some columns in the file's order, end to end, to be written anew."""
         try:
-            return self.grid.column(self.file.index[name], strict=True)
+            return self.grid.columns(self._positions(names), strict=True)
         except OverrunError as error:
+            name = names[error.column]
             raise FeatscaleError(
                 f"{self.place(error.row)}, column {quote(name)}: this cell goes on after its "
                 "closing quote, so its text is unclear",
                 'Save a quote as "", not as \\". CSV with the same separator just copies it.',
             ) from None
 
-    def typed(self, name: str) -> Any:
-        return convert(self.exact(name), self.file.types[name], self.file.notation)
+    def stacked(self, names: Sequence[str]) -> Any:
+        """`unquoted` as text, of which only what is a number or a boolean is sure to be exact."""
+        return self._decode("", self.unquoted(*names), strict=False)
 
-    def exact(self, name: str) -> Any:
+    def top(self, rows: int) -> "CsvCells":
+        return replace(self, grid=self.grid.take(slice(rows)))
+
+    def typed(self, names: Sequence[str]) -> list[Any]:
+        types, notation, rows = self.file.types, self.file.notation, self.rows
+        by_type: dict[int, list[str]] = {}
+        for name in names:
+            by_type.setdefault(types[name].id, []).append(name)
+        texts = by_type.pop(pa.string().id, [])
+        columns = {name: convert(self._exact(name), pa.string(), notation) for name in texts}
+        for alike in by_type.values():
+            values = convert(self.stacked(alike), types[alike[0]], notation)
+            columns |= {name: values.slice(i * rows, rows) for i, name in enumerate(alike)}
+        return [columns[name] for name in names]
+
+    def _exact(self, name: str) -> Any:
         """`text`, to be written in another format. It raises where that might change a cell."""
         cells, dialect = self.unquoted(name), self.grid.dialect
         if len(dialect.candidates) > 1 and not content(cells).to_pybytes().isascii():

@@ -1,75 +1,70 @@
-"""The Parquet type in which an untouched CSV column loses nothing."""
+"""The Parquet type in which an untouched CSV column loses nothing.
+
+Many columns are judged and converted as one long array, so that width costs nothing by itself.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import partial
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from featscale.tables.arrow import from_numbers, to_mask
+from featscale.arrays import Mask
+from featscale.tables.arrow import from_numbers, take, to_mask, view
 from featscale.tables.numbers import matches, plain_numerals, read_numbers
 from featscale.values.keys import Spellings, canonical
 from featscale.values.numbers import DOUBTFUL, OTHER_MARK, Notation, one_of
 
-# In order of preference.
-TYPES = {"int64": pa.int64(), "float64": pa.float64(), "bool": pa.bool_()}
+# What a cell shows, as bits. A column has the bits of all its cells.
+Traits: TypeAlias = NDArray[np.int64]
+_NO_INTEGER, _NO_FLOAT, _NO_BOOLEAN = 1, 2, 4
+# A cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
+_DOUBTED, _PROVED = 8, 16
+# A last decimal that is 0. The bits above it stand for the number of decimals.
+_PADDED = 32
+_TEXT = _NO_INTEGER | _NO_FLOAT | _NO_BOOLEAN
+
 # Phone numbers, codes such as 007 and 12E3, and more digits or less size than a float64 holds.
 _LOSSY = (
-    r"^(\+|-?0\d|\d+[eE]\d+$|-?\d{16,}$|-?[0.,]*[1-9]([.,]?\d){16,}[.,]?[1-9])"
+    r"^(\+|-?0\d|\d+[eE]\d+$|-?[0.,]*[1-9]([.,]?\d){16,}[.,]?[1-9])"
     r"|[eE]-([3-9]\d\d|[1-9]\d{3,})$"
 )
+_SHAPES = bytes.maketrans(b"23456789", b"1" * 8)
+_GLANCE_ROWS = 4
 _MOST_SPELLINGS = 1000
 _PLAIN_KEY = re.compile(r"-?\d+|true|false|")
 
 
-@dataclass(frozen=True)
-class Fitting:
-    """What is known of a column from some of its cells. The defaults describe no cell at all."""
-
-    types: frozenset[str] | None = None
-    # Whether it has a cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
-    doubted: bool = False
-    proved: bool = False
-    # The rest tells whether two spellings would become one float, as the versions 3.1 and 3.10.
-    padded: bool = False
-    places: frozenset[int] = frozenset()
-    spellings: frozenset[str] | None = field(default_factory=frozenset)
-
-    def __add__(self, other: "Fitting") -> "Fitting":
-        if self.types is None or other.types is None:
-            return other if self.types is None else self
-        spellings = None
-        if self.spellings is not None and other.spellings is not None:
-            spellings = self.spellings | other.spellings
-        return Fitting(
-            self.types & other.types,
-            self.doubted or other.doubted,
-            self.proved or other.proved,
-            self.padded or other.padded,
-            self.places | other.places,
-            spellings if spellings is None or len(spellings) <= _MOST_SPELLINGS else None,
-        )
-
-    @property
-    def best(self) -> Any:
-        types = set(self.types or ())
-        if self._merges() or (self.doubted and not self.proved):
-            types.discard("float64")
-        return next((kind for name, kind in TYPES.items() if name in types), pa.string())
-
-    def _merges(self) -> bool:
-        if not self.padded or len(self.places) < 2:
-            return False
-        if self.spellings is None:
-            return True  # With too many to compare, text is what is sure to lose nothing.
-        return len(set(map(float, self.spellings))) < len(set(map(canonical, self.spellings)))
+def find_types(
+    names: Sequence[str], keys: dict[str, Spellings], each: Callable[..., Iterator[Any]]
+) -> dict[str, Any]:
+    """`keys` are the trained ones, and `each` makes a pass."""
+    if not names:
+        return {}
+    found = each(partial(_column_traits, names), names)
+    columns = reduce(np.bitwise_or, found, np.zeros(len(names), np.int64)).tolist()
+    types = {name: _best(traits) for name, traits in zip(names, columns, strict=True)}
+    uneven = [
+        name
+        for name, traits in zip(names, columns, strict=True)
+        if types[name] == pa.float64() and traits & _PADDED and (traits // _PADDED).bit_count() > 2
+    ]
+    # As a number, the key 1.50 would become 1.5 and NA would become null.
+    coded = [name for name, key in keys.items() if not all(map(_PLAIN_KEY.fullmatch, key.known))]
+    return types | {
+        name: pa.string() for name in (*_merging(uneven, each), *coded) if name in types
+    }
 
 
-TEXT = Fitting(frozenset())
+def _best(traits: int) -> Any:
+    if traits & _DOUBTED and not traits & _PROVED:
+        traits |= _NO_FLOAT
+    choices = (_NO_INTEGER, pa.int64()), (_NO_FLOAT, pa.float64()), (_NO_BOOLEAN, pa.bool_())
+    return next((kind for bar, kind in choices if traits and not traits & bar), pa.string())
 
 
 def _present(text: Any, notation: Notation) -> Any:
@@ -86,75 +81,105 @@ def _untouched(notation: Notation) -> Notation:
     return Notation(notation.decimal, notation.thousands or OTHER_MARK[notation.decimal])
 
 
-def find_types(
-    names: Sequence[str], keys: dict[str, Spellings], each: Callable[..., Iterator[Any]]
-) -> dict[str, Any]:
-    found = [Fitting()] * len(names)
-    for more in each(partial(_fittings, names), names) if names else ():
-        found = list(map(Fitting.__add__, found, more))
-    # As a number, the key 1.50 would become 1.5 and NA would become null.
-    coded = {
-        name for name, values in keys.items() if not all(map(_PLAIN_KEY.fullmatch, values.known))
-    }
-    return {
-        n: (TEXT if n in coded else fitting).best for n, fitting in zip(names, found, strict=True)
-    }
-
-
-def _fittings(names: Sequence[str], block: Any) -> list[Fitting]:
+def _column_traits(names: Sequence[str], block: Any) -> Traits:
     cells, notation = block.cells(), block.file.notation
-    return [_fitting(_present(cells.exact(name), notation).drop_null(), notation) for name in names]
+    traits = np.zeros(len(names), np.int64)
+    # A few rows rule out most columns of text.
+    for some in (cells.top(_GLANCE_ROWS), cells):
+        if len(open_ := np.flatnonzero(traits & _TEXT != _TEXT)) and some.rows:
+            text = some.stacked([names[column] for column in open_.tolist()])
+            by_cell = _by_shape(text, notation).reshape(len(open_), -1)
+            traits[open_] = np.bitwise_or.reduce(by_cell, axis=1)
+    return traits
 
 
-def _fitting(text: Any, notation: Notation) -> Fitting:
+def _by_shape(text: Any, notation: Notation) -> Traits:
+    """Cells that differ only in their digits from 1 to 9 are judged once, unless size matters."""
+    valid, offsets, data = text.buffers()
+    buffers = [valid, offsets, pa.py_buffer(data.to_pybytes().translate(_SHAPES))]
+    coded = pa.Array.from_buffers(text.type, len(text), buffers).dictionary_encode()
+    shapes, codes = coded.dictionary, view(coded.indices)
+    traits: Traits = _traits(shapes, notation)[codes]
+    # A marker such as N5 has the shape of words that are not missing.
+    worded = r"|\d" * any(re.search(r"\d", marker) for marker in notation.markers)
+    if (exact := matches(shapes, r"(\d\D?){16}|[eE][+-]?\d{3}" + worded)).any():
+        rows = np.flatnonzero(exact[codes])
+        traits[rows] = _traits(take(text, rows), notation)
+    return traits
+
+
+def _traits(text: Any, notation: Notation) -> Traits:
     import pyarrow.compute as pc
 
-    if not len(text):
-        return Fitting()
-    if text[0].as_py().lower() in ("true", "false"):
-        return Fitting(frozenset(["bool"])) if matches(text, "^(?i:true|false)$").all() else TEXT
+    text = _present(text, notation)
     wary, stated, notation = notation.wary, notation.stated, _untouched(notation)
-    if not matches(text[:1], notation.pattern).all():
-        return TEXT
-    if matches(text, r"^(0|-?[1-9]\d*)$").all():
-        try:
-            extremes = np.abs(text.cast(pa.int64()).to_numpy().astype(np.float64))
-        except pa.ArrowInvalid:
-            return TEXT
-        return Fitting(frozenset(["int64", "float64"] if extremes.max() < 2**53 else ["int64"]))
-    text = text.unique()
-    x, rejected = read_numbers(text, notation)
-    if rejected.any() or not np.isfinite(x).all() or matches(text, _LOSSY).any():
-        return TEXT
+    x = read_numbers(text, notation)[0]
     plain = plain_numerals(text, notation)
-    if not _reads_back(plain, x):
-        return TEXT
-    doubtful = matches(text, DOUBTFUL)
-    fractions = plain.filter(matches(plain, r"\.\d+$"))
-    places = pc.subtract(pc.binary_length(fractions), pc.find_substring(fractions, "."))
-    return Fitting(
-        frozenset(["float64"]),
-        doubted=not stated
-        and bool((doubtful & wary | matches(text, one_of(notation.thousands))).any()),
-        proved=bool((matches(text, one_of(notation.decimal)) & ~doubtful).any()),
-        padded=bool(matches(fractions, r"\.\d+0$").any()),
-        places=frozenset(places.unique().to_pylist()),
-        spellings=frozenset(fractions.to_pylist()) if len(fractions) <= _MOST_SPELLINGS else None,
+    whole = matches(text, r"^(0|-?[1-9]\d*)$")
+    inexact = whole & (np.abs(x) >= 2**53)
+    whole[inexact] = [
+        -(2**63) <= Decimal(cell) < 2**63 for cell in text.filter(inexact).to_pylist()
+    ]
+    lossy = ~np.isfinite(x) | inexact | matches(text, _LOSSY)
+    doubtful, fraction = matches(text, DOUBTFUL), matches(plain, r"\.\d+$")
+    places = view(pc.subtract(pc.binary_length(plain), pc.find_substring(plain, ".")))
+    traits: Traits = (
+        ~whole * _NO_INTEGER
+        | (lossy | _rounds(plain, x, ~lossy)) * _NO_FLOAT
+        | ~matches(text, "^(?i:true|false)$") * _NO_BOOLEAN
+        | (doubtful & wary | matches(text, one_of(notation.thousands))) * _DOUBTED * (not stated)
+        | (matches(text, one_of(notation.decimal)) & ~doubtful) * _PROVED
+        | matches(plain, r"\.\d+0$") * _PADDED
+        | fraction * (_PADDED << places.clip(1, 50))
     )
+    return traits * to_mask(text.is_valid())
 
 
-def _reads_back(plain: Any, x: Any) -> bool:
-    """Whether each float, printed to as many digits as its cell has, is that cell."""
+def _rounds(plain: Any, x: Any, wanted: Mask) -> Mask:
+    """Whether each float, printed to as many digits as its cell has, is other than that cell."""
     import pyarrow.compute as pc
 
-    long = matches(plain, r"^-?[0.]*[1-9](\.?\d){15}")
-    plain, x = plain.filter(long), x[long]
-    differs = to_mask(pc.not_equal(plain, from_numbers(x).cast(plain.type)))
-    for cell, value in zip(plain.filter(differs).to_pylist(), x[differs].tolist(), strict=True):
-        written = Decimal(cell).normalize()
-        if Decimal(f"{value:.{len(written.as_tuple().digits) - 1}e}") != written:
-            return False
-    return True
+    rounds = wanted & matches(plain, r"^-?[0.]*[1-9](\.?\d){15}")
+    shortest = from_numbers(x[rounds]).cast(plain.type)
+    rounds[rounds] = to_mask(pc.not_equal(plain.filter(rounds), shortest))
+    written = (Decimal(cell).normalize() for cell in plain.filter(rounds).to_pylist())
+    rounds[rounds] = [
+        Decimal(f"{value:.{len(cell.as_tuple().digits) - 1}e}") != cell
+        for cell, value in zip(written, x[rounds].tolist(), strict=True)
+    ]
+    return rounds
+
+
+def _merging(names: Sequence[str], each: Callable[..., Iterator[Any]]) -> list[str]:
+    """Those in which two spellings would become one float, as the versions 3.1 and 3.10 would."""
+    spellings: list[set[str]] = [set() for _ in names]
+    for found in each(partial(_fractions, names), names) if names else ():
+        for known, more in zip(spellings, found, strict=True):
+            known.update(more if len(known) <= _MOST_SPELLINGS else ())
+    # With too many to compare, text is what is sure to lose nothing.
+    return [
+        name
+        for name, known in zip(names, spellings, strict=True)
+        if len(known) > _MOST_SPELLINGS
+        or len(set(map(float, known))) < len(set(map(canonical, known)))
+    ]
+
+
+def _fractions(names: Sequence[str], block: Any) -> list[list[str]]:
+    cells, notation = block.cells(), block.file.notation
+
+    def distinct(name: str) -> list[str]:
+        plain = _numerals(cells.stacked([name]).unique(), notation)
+        found: list[str] = plain.filter(matches(plain, r"\.\d+$"))[
+            : 2 * _MOST_SPELLINGS
+        ].to_pylist()
+        return found
+
+    return list(map(distinct, names))
+
+
+def _numerals(text: Any, notation: Notation) -> Any:
+    return plain_numerals(_present(text, notation), _untouched(notation))
 
 
 def convert(text: Any, kind: Any, notation: Notation) -> Any:
@@ -162,6 +187,4 @@ def convert(text: Any, kind: Any, notation: Notation) -> Any:
 
     if kind == pa.string():
         return pc.if_else(pc.equal(text, ""), None, text).cast(kind)
-    if kind == pa.float64():
-        return from_numbers(read_numbers(text, _untouched(notation))[0])
-    return _present(text, notation).cast(kind)
+    return (_numerals if kind == pa.float64() else _present)(text, notation).cast(kind)

@@ -36,7 +36,7 @@ def cut(
 
     A block is a whole page, unless that would be too many bytes.
     """
-    data, ends, most = bytearray(), np.zeros(0, np.intp), 2 * block_bytes()
+    data, ends, most = bytearray(), np.zeros(0, np.intp), 3 * block_bytes()
     page, room = 0, rows
     while True:
         spare = len(ends) - (tail if len(data) < MOST_ROW_BYTES else 1)

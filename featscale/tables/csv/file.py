@@ -120,7 +120,9 @@ class CsvFile(File):
 
     @property
     def _page_rows(self) -> int:
-        return max(block_bytes() // 12 // len(self.names), 1)
+        """Each block has a cost for each column, so a very wide file gets larger ones."""
+        rows = block_bytes() // 12 / len(self.names)
+        return int(max(rows, min(4 * rows, 64), 1))
 
     def blocks(self) -> Iterator[Block]:
         # The last block must hold the whole footer, and enough rows to judge a totals row by.

@@ -44,7 +44,8 @@ class QuoteError(Exception):
 class OverrunError(Exception):
     """A cell that goes on after its closing quote."""
 
-    def __init__(self, row: int) -> None:
+    def __init__(self, column: int, row: int) -> None:
+        self.column = column
         self.row = row
 
 
@@ -189,11 +190,11 @@ class Grid:
         filled = self.data[: self.stops[-1]].rstrip(blanks(self.dialect, self.edges.shape[1] - 1))
         return int(np.count_nonzero(self.edges[:, 0] + 1 >= len(filled)))
 
-    def column(self, position: int, strict: bool = False) -> Any:
-        """A column as an Arrow array of bytes, without its quoting."""
+    def columns(self, positions: Ints, strict: bool = False) -> Any:
+        """Rising columns, one after the other, as an Arrow array of bytes without their quoting."""
         splicer = Splicer()
-        starts, ends = self.edges[:, position] + 1, self.edges[:, position + 1]
-        cells = splicer.array(splicer.add(self.data, starts, ends))
+        starts, ends = self.edges[:, positions] + 1, self.edges[:, positions + 1]
+        cells = splicer.array(splicer.add(self.data, starts, ends).T)
         lead, trail = " *" * self.dialect.padded, " *" * (self.dialect.delimiter == " ")
         if not trail and b'"' not in content(cells).to_pybytes():
             return cells
@@ -206,14 +207,14 @@ class Grid:
             text = np.frombuffer(self.data, np.uint8)
             whole = (ends - starts > 1) & (text[starts] == ord('"')) & (text[ends - 1] == ord('"'))
             if not trail and content(cells).to_pybytes().count(b'"') == 2 * whole.sum():
-                return splicer.array(splicer.add(self.data, starts + whole, ends - whole))
+                return splicer.array(splicer.add(self.data, starts + whole, ends - whole).T)
         wrapped = pc.match_substring_regex(cells, f'^{lead}"')
         inner = pc.replace_substring_regex(cells, f'(?s)^{lead}"((?:[^"]|"")*)".*$', r"\1")
         after = pc.replace_substring_regex(cells, f'(?s)^{lead}"(?:[^"]|"")*"(.*)$', r"\1")
         if strict:
             overrun = pc.and_(wrapped, pc.match_substring_regex(after, r"\S"))
-            if (row := pc.index(overrun, True).as_py()) >= 0:
-                raise OverrunError(row)
+            if (cell := pc.index(overrun, True).as_py()) >= 0:
+                raise OverrunError(*divmod(cell, len(starts)))
         nothing = pa.scalar(b"", pa.large_binary())
         plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
         return pc.if_else(wrapped, plain, cells)

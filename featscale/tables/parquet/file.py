@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrow import from_numbers
 from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
-from featscale.tables.blocks import Block, File, Kind, Part, Span, block_cells
+from featscale.tables.blocks import Block, File, Kind, Part, Span, block_cells, block_rows
 from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
 from featscale.tables.parquet.int96 import safe_unit
@@ -30,6 +30,7 @@ _PREVIEW_ROWS = 256
 _FEW_ROWS = 16384
 _MOST_BLOCKS_AT_ONCE = 16
 _SHORT_BYTES = 32
+_STRIP = 1000
 
 
 @contextmanager
@@ -167,6 +168,11 @@ class ParquetFile(File):
             short = not alone and stretch.rows * len(stored or self.names) <= 6 * block_cells()
             yield (_ShortBatches if short else _Batches)(self, stretch, stored)
 
+    def strips(self, names: Sequence[str], beside: Sequence[str]) -> Iterator[Part]:
+        few = min(_FEW_ROWS, block_cells())
+        flat = len(names) > _STRIP // 4 and all(s.rows <= few for s in self.stretches)
+        return self.tiles(names) if flat else super().strips(names, beside)
+
     def tiles(self, names: Sequence[str]) -> Iterator[Part]:
         """Blocks that each have whole chunks of a few of these columns, for workers to read."""
         for stretch in self.stretches:
@@ -215,15 +221,12 @@ class _Batches:
             rows, at_once = self.batch_rows or 0, self.batch_rows == stretch.rows
             if not rows:
                 stored, cells = self._row_size(parquet)
-                count = max(round(stretch.rows * cells / block_cells()), 1)
+                count = max(round(stretch.rows / block_rows(round(cells))), 1)
                 rows = -(-stretch.rows // count)
                 small = stretch.rows * stored <= _MOST_BLOCKS_AT_ONCE * 8 * block_cells()
                 at_once = small and stretch.rows <= _FEW_ROWS
             if at_once:
-                table = parquet.read_row_groups(
-                    stretch.groups, self.names, threads and rows < stretch.rows
-                )
-                batches = _slices(table, rows)
+                batches = _slices(self._whole(parquet, threads and rows < stretch.rows), rows)
             else:
                 batches = parquet.iter_batches(rows, list(stretch.groups), self.names, threads)
             for batch in _evenly(batches, rows):
@@ -231,6 +234,16 @@ class _Batches:
                 start += batch.num_rows
         if start != stretch.start + stretch.rows:
             raise FeatscaleError(f"{file.location.name} has fewer rows than its footer says")
+
+    def _whole(self, parquet: Any, threads: bool) -> Any:
+        """pyarrow holds several times a column's size until it has read all that it was asked."""
+        groups, file = self.stretch.groups, self.file
+        names = self.names or [name for name in file.names if name != file.index_column]
+        if len(names) <= _STRIP:
+            return parquet.read_row_groups(groups, self.names, threads)
+        strips = (names[i : i + _STRIP] for i in range(0, len(names), _STRIP))
+        tables = [parquet.read_row_groups(groups, strip, threads) for strip in strips]
+        return pa.table([column for table in tables for column in table.columns], names=names)
 
     def _row_size(self, parquet: Any) -> tuple[float, float]:
         """A row's bytes in memory, and its cells, of which any other value takes 8 bytes each.
@@ -252,7 +265,7 @@ class _Batches:
             encoded = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
             other = max(other, encoded / max(group.num_rows, 1))
         # A short label, such as a row's split, does not count, and so cannot move a rounding.
-        return sum(fixed) + other, max(len(fixed) + other / 8 * (other > _SHORT_BYTES), 1)
+        return sum(fixed) + other, len(fixed) + other / 8 * (other > _SHORT_BYTES)
 
 
 class _ShortBatches(_Batches, Short):

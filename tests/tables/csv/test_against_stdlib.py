@@ -44,7 +44,7 @@ def own_rows(text, dialect, width, size, chunk):
     assert b"".join(block for block, _ in blocks) == data
     for block, line in blocks:
         grid = Grid.scan(block, dialect, width)
-        columns = [grid.column(i).to_pylist() for i in range(width)]
+        columns = [grid.columns(np.array([i])).to_pylist() for i in range(width)]
         for row, cells in enumerate(zip(*columns, strict=True)):
             yield line + grid.lines_above(row), [cell.decode() for cell in cells]
 
