@@ -18,6 +18,7 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Cells, repeated_column
 from featscale.tables.keys import Keys
+from featscale.values.keys import key_of
 from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
 from featscale.values.precision import same_value, were_single
@@ -145,9 +146,9 @@ class Binding:
         unseen = np.flatnonzero(group == 0)
         if len(unseen) and self.policy.unseen == "error":
             # A row with neither a key nor a value needs no parameters.
-            keyed = np.array([any(key) for key in keys.distinct])[keys.codes[unseen]]
+            keyed = np.array([any(key_of(key)) for key in keys.spelt])[keys.codes[unseen]]
             for row in unseen[keyed | ~np.isnan(x[:, unseen]).all(axis=0)].tolist():
-                key = zip(self.model.by, keys.distinct[keys.codes[row]], strict=True)
+                key = zip(self.model.by, key_of(keys.spelt[keys.codes[row]]), strict=True)
                 named = ", ".join(f"{name} = {quote(value)}" for name, value in key)
                 raise CellError(
                     int((~np.isnan(x[:, row])).argmax()),

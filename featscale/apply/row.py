@@ -32,7 +32,7 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     keys = None
     if reader.by:
         key, typed = zip(*(of_value(row[labels[name]]) for name in reader.by), strict=True)
-        keys = Keys(np.zeros(1, np.intp), [key], typed, notation)
+        keys = Keys(np.zeros(1, np.intp), [key if len(key) > 1 else key[0]], typed, notation)
     try:
         Numbers(notation.blank_sentinels(x), text).check()
         y = binding.scale(binding.admit(binding.batch(x, keys))[0])[:, 0].tolist()

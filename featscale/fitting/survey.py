@@ -18,7 +18,7 @@ from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import INFINITE, NOT_A_NUMBER, Block, Cells, Numbers, Span
 from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
-from featscale.values.keys import Key
+from featscale.values.keys import Spelt, canonical
 from featscale.values.numbers import way_out
 
 MOST_GROUPS = 1_000_000
@@ -58,7 +58,7 @@ class Survey:
     first_infinite: dict[int, FeatscaleError] = field(default_factory=dict)
     # Every block that has training rows, with their number.
     blocks: list[tuple[Span, int]] = field(default_factory=list)
-    keys: set[Key] = field(default_factory=set)
+    keys: set[Spelt] = field(default_factory=set)
     # The `--by` columns that any file stores as numbers.
     typed: set[str] = field(default_factory=set)
     # Some values of each `--where` column, and of each watched one in the training rows.
@@ -158,11 +158,13 @@ class _Look:
         self._note_text(found, cells, numbers, rows, block.span.seed)
         self._note_numbers(found, cells, x, rows)
         if keys:
-            found.keys = {keys.distinct[code] for code in _present(keys.codes[rows])}
+            found.keys = set(map(keys.spelt.__getitem__, _present(keys.codes[rows])))
             found.typed = {name for name, typed in zip(reader.by, keys.typed, strict=True) if typed}
         for name in self.watched:
             codes, values, _ = Labels.read(block.file, cells, name, strict=False)
-            found.labels[name] = {values[code] for code in _present(codes[rows])[: 4 * MOST_LABELS]}
+            found.labels[name] = {
+                canonical(values[code]) for code in _present(codes[rows])[: 4 * MOST_LABELS]
+            }
         return found
 
     def _glance(self, found: Survey, block: Block, cells: Cells, rows: Ints) -> dict[int, str]:

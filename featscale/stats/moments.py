@@ -76,11 +76,10 @@ class MomentsNeed:
     def merge(self, total: Moments | None, part: MomentsPart) -> Moments:
         table, ids, count = part
         total = total or Moments.empty(table.shape[1], count)
-        present = slice(None) if len(ids) == count else ids
         with np.errstate(all="ignore"):
             for slab in slabs(table[0]):
                 merged = total.table[:, slab]
-                merged[:, :, present] = _combine(merged[:, :, present], table[:, slab])
+                merged[:, :, ids] = _combine(merged.take(ids, axis=2), table[:, slab])
         return total
 
 

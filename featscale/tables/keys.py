@@ -13,38 +13,35 @@ from featscale.errors import UsageError, listing, quote
 from featscale.names import Names
 from featscale.tables.arrow import view
 from featscale.tables.blocks import Cells, File
-from featscale.values.keys import Key, KeyIndex, Spellings, canonical
+from featscale.values.keys import KeyIndex, Spellings, Spelt, canonical
 from featscale.values.numbers import Notation
 
 
 class Labels(NamedTuple):
-    """One column: row i has the value `values[codes[i]]`. A value may stand twice."""
+    """One column: row i is written `spelt[codes[i]]`."""
 
     codes: Ints
-    values: list[str]
+    spelt: list[str | None]
     typed: bool
 
     @classmethod
     def read(cls, file: File, cells: Cells, name: str, strict: bool = True) -> Self:
         if name in file.partition:
-            value = canonical(file.partition[name])
+            value = file.partition[name]
             # Whatever reads such folders takes month=01 for the integer 1.
-            typed = re.fullmatch("-?[0-9]+", value) is not None
+            typed = re.fullmatch("-?[0-9]+", canonical(value)) is not None
             return cls(np.zeros(cells.rows, np.intp), [value], typed)
         coded = cells.text(name, strict).dictionary_encode(null_encoding="encode")
-        values = coded.dictionary.to_pylist()
-        # Whole numbers, which most large sets of keys are, have one spelling.
-        if not (all(values) and "".join(values).isdecimal()):
-            values = list(map(canonical, values))
-        return cls(view(coded.indices).astype(np.intp), values, cells.is_typed(name))
+        codes = view(coded.indices).astype(np.intp)
+        return cls(codes, coded.dictionary.to_pylist(), cells.is_typed(name))
 
 
 @dataclass(frozen=True)
 class Keys:
-    """Row i of a block has the key `distinct[codes[i]]`."""
+    """Row i of a block has the key that is written `spelt[codes[i]]`."""
 
     codes: Ints
-    distinct: list[Key]
+    spelt: Sequence[Spelt]
     # For each column, whether it is stored as numbers.
     typed: tuple[bool, ...]
     notation: Notation
@@ -53,17 +50,17 @@ class Keys:
     def read(cls, file: File, cells: Cells, by: Sequence[str], counted: Collection[str]) -> Self:
         cells = cells.as_stored(counted) if counted else cells
         columns = [Labels.read(file, cells, name) for name in by]
-        codes = columns[0].codes
-        distinct: list[Key] = list(zip(columns[0].values))
+        codes, parts = columns[0].codes, [np.array(columns[0].spelt, object)]
         for more, values, _ in columns[1:]:
             pairs, codes = np.unique(codes * len(values) + more, return_inverse=True)
-            split = (divmod(pair, len(values)) for pair in pairs.tolist())
-            distinct = [(*distinct[old], values[new]) for old, new in split]
-        return cls(codes, distinct, tuple(column.typed for column in columns), file.notation)
+            old, new = np.divmod(pairs, len(values))
+            parts = [*(part[old] for part in parts), np.array(values, object)[new]]
+        spelt = list(zip(*parts, strict=True)) if len(by) > 1 else columns[0].spelt
+        return cls(codes, spelt, tuple(column.typed for column in columns), file.notation)
 
     def groups(self, index: KeyIndex) -> Ints:
         """Each row's group, or 0 if it has none."""
-        return np.array(index.find(self.distinct, self.typed, self.notation), np.intp)[self.codes]
+        return index.find(self.spelt, self.typed, self.notation)[self.codes]
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,8 @@ class Test:
 
     def respell(self, labels: Labels, notation: Notation) -> list[str]:
         """Each value as the conditions spell it, if they mention it."""
-        return [self._spellings.find(value, labels.typed, notation) for value in labels.values]
+        values = map(canonical, labels.spelt)
+        return [self._spellings.find(value, labels.typed, notation) for value in values]
 
     def mentions(self, value: str) -> bool:
         return value in self.allowed or value.casefold() in self.barred

@@ -13,16 +13,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
+from itertools import repeat
 from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 
+from featscale.arrays import Ints
 from featscale.values.numbers import MISSING, Notation
 from featscale.values.precision import is_telltale, shortest, single
 
 # A group's value in each `--by` column, as text; "" is missing.
 Key = tuple[str, ...]
+# A key as its cells are written. Most have one cell, and looking up a tuple takes twice as long.
+Spelt = str | None | tuple[str | None, ...]
 # A number, a time in UTC, or "" for missing.
 Meaning = float | str
 
@@ -65,6 +69,10 @@ def _respelt(text: str) -> str:
     if text in ("nan", "NaN"):
         return ""
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def key_of(spelt: Spelt) -> Key:
+    return tuple(map(canonical, spelt)) if isinstance(spelt, tuple) else (canonical(spelt),)
 
 
 def _trimmed(time: str) -> str:
@@ -162,8 +170,9 @@ class KeyIndex:
     notation: Notation = Notation()  # noqa: RUF009
 
     @classmethod
-    def of(cls, keys: Collection[Key], typed: tuple[bool, ...], notation: Notation) -> Self:
-        """From the keys as the training rows spell them."""
+    def of(cls, spelt: Collection[Spelt], typed: tuple[bool, ...], notation: Notation) -> Self:
+        """From the keys of the training rows."""
+        keys = set(map(key_of, spelt))
         columns = zip(zip(*keys, strict=True), typed, strict=True)
         merged = [_merged(set(values), is_typed, notation) for values, is_typed in columns]
         if any(merged):
@@ -174,20 +183,25 @@ class KeyIndex:
         return cls(sorted(keys), typed, notation)
 
     @cached_property
-    def _numbers(self) -> dict[Key, int]:
-        return {key: number for number, key in enumerate(self.keys, 1)}
+    def _numbers(self) -> dict[Spelt, int]:
+        return {_spelt(key): number for number, key in enumerate(self.keys, 1)}
 
     @cached_property
     def columns(self) -> list[Spellings]:
         values = zip(zip(*self.keys, strict=True), self.typed, strict=True)
         return [Spellings(frozenset(known), typed, self.notation) for known, typed in values]
 
-    def find(self, keys: Sequence[Key], typed: Sequence[bool], notation: Notation) -> list[int]:
+    def find(self, keys: Sequence[Spelt], typed: Sequence[bool], notation: Notation) -> Ints:
         """The group of each key, or 0."""
         numbers = self._numbers
+        found = np.fromiter(map(numbers.get, keys, repeat(0)), np.intp, len(keys))
+        for position in np.flatnonzero(found == 0).tolist():
+            if _spelt(key := key_of(keys[position])) not in numbers:
+                parts = zip(self.columns, key, typed, strict=True)
+                key = tuple(column.find(part, kind, notation) for column, part, kind in parts)
+            found[position] = numbers.get(_spelt(key), 0)
+        return found
 
-        def respelt(key: Key) -> int:
-            parts = zip(self.columns, key, typed, strict=True)
-            return numbers.get(tuple(c.find(part, t, notation) for c, part, t in parts), 0)
 
-        return [numbers.get(key) or respelt(key) for key in keys]
+def _spelt(key: Key) -> Spelt:
+    return key[0] if len(key) == 1 else key

@@ -20,7 +20,7 @@ from featscale.scan.scan import Scan
 from featscale.stats.sample import Lottery, Sample, Tickets
 from featscale.tables.blocks import Block
 from featscale.tables.source import Source
-from featscale.values.keys import canonical
+from featscale.values.keys import canonical, key_of
 from featscale.values.numbers import MISSING
 
 # As a label, "None" is far more often a class (None, Mild, Severe) than a gap.
@@ -52,7 +52,7 @@ class _Draw:
         x, labels = parsed.x, []
         if parsed.keys:
             missing = _NO_LABEL.union(map(canonical, block.file.notation.na))
-            labels = [label for (label,) in parsed.keys.distinct]
+            labels = [label for (label,) in map(key_of, parsed.keys.spelt)]
             known = np.array([label not in missing for label in labels], np.bool_)
             x = np.vstack([x, np.where(known[parsed.keys.codes], parsed.keys.codes, np.nan)])
         x = x[:, ~np.isnan(x[-1])]

@@ -1,6 +1,7 @@
 """`inspect DATA -p PARAMS`."""
 
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
+from featscale.values.keys import key_of
 
 
 def _side(binding: Binding, side: int, batch: Batch) -> Floats:
@@ -47,7 +49,8 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
     before, after, below, above = Rows(scan, found.reader, found.blocks, index).drive(
         jobs, "describing"
     )
-    methods = model.methods
+    methods, spelt = model.methods, list(found.keys)
+    unseen = compress(spelt, index.find(spelt, typed, source.files[0].notation) == 0)
     columns = [
         {
             "name": name,
@@ -64,6 +67,6 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
         "kind": "effect",
         "source": source.location.name,
         "rows": found.rows,
-        "unseen_groups": index.find(list(found.keys), typed, source.files[0].notation).count(0),
+        "unseen_groups": len(set(map(key_of, unseen))),
         "columns": columns,
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import accumulate
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -33,31 +35,33 @@ _SHORT_BYTES = 32
 _STRIP = 1000
 
 
-@contextmanager
-def _open(location: Location, metadata: Any = None, int96: str = "ns") -> Iterator[Any]:
+# Opening takes time for every column of a file, so each thread keeps its last reader.
+_this_thread = threading.local()
+
+
+def _open(location: Location, metadata: Any = None, int96: str = "ns") -> Any:
+    """The file is closed when the reader is dropped."""
     with location.errors("read"):
-        stream = location.open() if location.store else pa.OSFile(os.fsencode(location.path))
-        with stream:
-            yield pq.ParquetFile(
-                stream,
-                metadata=metadata,
-                pre_buffer=False,
-                # Without a buffer, pyarrow reads each column's whole chunk at once.
-                buffer_size=1 << 20 if location.store else 1 << 13,
-                coerce_int96_timestamp_unit=int96,
-                page_checksum_verification=True,
-            )
+        return pq.ParquetFile(
+            location.open() if location.store else pa.OSFile(os.fsencode(location.path)),
+            metadata=metadata,
+            pre_buffer=False,
+            # Without a buffer, pyarrow reads each column's whole chunk at once.
+            buffer_size=1 << 20 if location.store else 1 << 13,
+            coerce_int96_timestamp_unit=int96,
+            page_checksum_verification=True,
+        )
 
 
 @lru_cache(4)
 def _footer_of(location: Location, opening: bytes) -> Any:
     """A dataset's footers would add up, so only the last few are kept."""
-    with _open(location) as parquet:
-        record = (parquet.metadata.metadata or {}).get(b"pandas", b"")
+    metadata = _open(location).metadata
+    record = (metadata.metadata or {}).get(b"pandas", b"")
     if b'"period[' in record or b'"interval[' in record:
         # Until pandas has registered these types, a period passes for an integer.
         pa.array(import_module("pandas").PeriodIndex([], freq="D").array)
-    return parquet.metadata
+    return metadata
 
 
 @dataclass(frozen=True)
@@ -89,8 +93,8 @@ class ParquetFile(File):
     @classmethod
     def of(cls, location: Location) -> Self:
         metadata = _footer_of(location, opening := os.urandom(8))
-        with _open(location, metadata) as parquet:
-            schema = parquet.schema_arrow
+        with location.errors("read"):
+            schema = _open(location, metadata).schema_arrow
         for name, count in Counter(names := tuple(schema.names)).most_common(1):
             if count > 1:
                 raise FeatscaleError(f"{location.name} has two columns called {quote(name)}")
@@ -118,13 +122,20 @@ class ParquetFile(File):
 
     @cached_property
     def _int96_unit(self) -> str:
-        with _open(self.location) as fine, _open(self.location, int96="us") as coarse:
+        fine, coarse = _open(self.location), _open(self.location, int96="us")
+        with self.location.errors("read"):
             return safe_unit(fine, coarse, self.location.name)
 
-    def reader(self, names: Sequence[str] | None) -> Any:
-        """A context manager for pyarrow's reader, which is to read these columns."""
+    @contextmanager
+    def reader(self, names: Sequence[str] | None) -> Iterator[Any]:
+        """pyarrow's reader, which is to read these columns."""
         exact = self.nanoseconds.isdisjoint(self.names if names is None else names)
-        return _open(self.location, self.metadata, "ns" if exact else self._int96_unit)
+        unit = "ns" if exact else self._int96_unit
+        kept, parquet = vars(_this_thread).pop("idle", {}).get(self, (None, None))
+        parquet = parquet if kept == unit else _open(self.location, self.metadata, unit)
+        with self.location.errors("read"):
+            yield parquet
+        _this_thread.idle = WeakKeyDictionary({self: (unit, parquet)})
 
     def stored(self, names: Sequence[str] | None) -> list[str] | None:
         return (
