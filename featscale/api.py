@@ -1,17 +1,19 @@
 """The Python API, on the same code as the command line."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 from featscale.errors import UsageError, quote
 from featscale.fitting.learn import Fitted
 from featscale.jobs import sidecar_file
-from featscale.jobs.apply import in_memory
+from featscale.jobs.apply import apply_to_file, in_memory
+from featscale.jobs.config import load as load_config
 from featscale.jobs.fit import fit as fit_model
 from featscale.jobs.session import Session
-from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Undoing, Unseen
+from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Undoing, Unseen, Writing
 from featscale.steps.table import NONE
 from featscale.tables.location import Location
 
@@ -62,55 +64,134 @@ class Scaler:
         """Write the sidecar, under the same guards as `featscale fit`."""
         sidecar_file.save(self._fitted, Location.of(path, "stdout"))
 
+    @overload
     def transform(
-        self, data: Table, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
-    ) -> Table:
-        """Scale a DataFrame into a new one with the same index, or one row into a new dict."""
-        return cast(Table, self._apply(data, Policy(out_of_range, unseen)))
+        self, data: Table, *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
+    ) -> Table: ...
+
+    @overload
+    def transform(
+        self,
+        data: Path,
+        *,
+        output: Path,
+        out_of_range: OutOfRange = ...,
+        unseen: Unseen = ...,
+        **options: Any,
+    ) -> None: ...
+
+    def transform(
+        self,
+        data: Any,
+        *,
+        out_of_range: OutOfRange = "keep",
+        unseen: Unseen = "error",
+        **options: Any,
+    ) -> Any:
+        """Scale a DataFrame into a new one with the same index, or one row into a new dict.
+
+        A file or a dataset streams to `output`, with the other options of `featscale transform`.
+        """
+        return self._run(data, Policy(out_of_range, unseen), options)
+
+    @overload
+    def inverse(
+        self, data: Table, *, columns: Texts = ..., map: Pairs = ..., unseen: Unseen = ...
+    ) -> Table: ...
+
+    @overload
+    def inverse(
+        self,
+        data: Path,
+        *,
+        output: Path,
+        columns: Texts = ...,
+        map: Pairs = ...,
+        unseen: Unseen = ...,
+        **options: Any,
+    ) -> None: ...
 
     def inverse(
-        self, data: Table, *, columns: Texts = (), map: Pairs = (), unseen: Unseen = "error"
-    ) -> Table:
+        self,
+        data: Any,
+        *,
+        columns: Texts = (),
+        map: Pairs = (),
+        unseen: Unseen = "error",
+        **options: Any,
+    ) -> Any:
         """Undo `transform`. `map` pairs columns of `data` with fitted ones."""
-        return cast(Table, self._apply(data, Undoing(_texts(columns), _texts(map), unseen)))
+        return self._run(data, Undoing(_texts(columns), _texts(map), unseen), options)
+
+    def _run(self, data: Any, how: Policy | Undoing, options: dict[str, Any]) -> Any:
+        if not options:
+            return self._apply(data, how)
+        reading, writing, running = _groups(options, Reading, Writing, Running)
+        if not (isinstance(data, str | os.PathLike) and "output" in options):
+            raise UsageError(f"{min(options)} is for scaling a path into the file named by output=")
+        with Session(running) as session:
+            return apply_to_file(session, os.fspath(data), self._model, how, reading, writing)
+
+
+def _groups(given: Mapping[str, Any], *groups: Any) -> list[Any]:
+    """Keyword arguments as the options of the command line. None means that one is not given."""
+    known = {field.name: field for group in groups for field in fields(group)}
+    if unknown := given.keys() - known.keys():
+        raise UsageError(f"there is no option called {min(unknown)}")
+
+    def spelt(name: str) -> Any:
+        value, kind = given[name], known[name].type
+        if kind == Sequence[str]:
+            return _texts(value)
+        return str(value) if kind in (str, str | None) else value
+
+    named = ([f.name for f in fields(group) if given.get(f.name) is not None] for group in groups)
+    return [
+        group(**{name: spelt(name) for name in names})
+        for group, names in zip(groups, named, strict=True)
+    ]
 
 
 def fit(
     data: "Path | DataFrame",
     *,
-    method: str = "standard",
+    method: str | None = None,
     columns: Texts | None = None,
-    exclude: Texts = (),
+    exclude: Texts | None = None,
     target: str | None = None,
-    scale: Pairs = (),
-    where: Pairs = (),
-    by: Texts = (),
-    force: bool = False,
-    na: Texts = (),
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **csv: Any,
+    scale: Pairs | None = None,
+    shared: Texts | Iterable[Iterable[str]] | None = None,
+    weight: str | None = None,
+    where: Pairs | None = None,
+    date_format: str | None = None,
+    by: Texts | None = None,
+    force: bool | None = None,
+    config: Path | None = None,
+    **options: Any,
 ) -> Scaler:
-    """Learn a scaler from a file, a dataset or a DataFrame.
+    """Learn a scaler from a file, a dataset or a DataFrame. The default method is standard.
 
-    The arguments are the options of `featscale fit`. `csv` takes its reading overrides:
-    delimiter, decimal, thousands, encoding, header, no_header and skip_footer.
+    The arguments are the options of `featscale fit`. `options` takes those for reading, such as
+    na, delimiter and header, and jobs and scheduler. A list in `shared` is one pool.
     """
-    if unknown := csv.keys() - {field.name for field in fields(Reading)}:
-        raise UsageError(f"fit has no option called {min(unknown)}")
-    named = () if columns is None else _texts(columns)
-    recipe = Recipe(
-        method=NONE if columns is not None and not named else str(method),
-        columns=named,
-        exclude=_texts(exclude),
-        target=None if target is None else str(target),
-        scale=_texts(scale),
-        where=_texts(where),
-        by=_texts(by),
-        force=force,
-    )
-    with Session(Running(jobs, scheduler)) as session:
-        return Scaler(fit_model(session, data, recipe, Reading(na=_texts(na), **csv)))
+    named = None if columns is None else _texts(columns)
+    options |= {"method": NONE if named == () else method, "columns": named, "exclude": exclude}
+    options |= {"target": target, "scale": scale, "shared": shared and _pools(shared), "by": by}
+    options |= {"weight": weight, "where": where, "date_format": date_format, "force": force}
+    groups = Recipe, Reading, Running
+    if config is not None:
+        settings = load_config(config)
+        for name in (field.name for group in groups for field in fields(group)):
+            options[name] = settings.get(name) if options.get(name) is None else options[name]
+    recipe, reading, running = _groups(options, *groups)
+    with Session(running) as session:
+        return Scaler(fit_model(session, data, recipe, reading))
+
+
+def _pools(shared: Any) -> list[str]:
+    """`["open", "close"]` is one pool, and `["a,b", "c_*"]` and `[["a", "b"], ...]` are several."""
+    pools = [shared] if isinstance(shared, str) else [",".join(_texts(item)) for item in shared]
+    return pools if any(re.search("[,:*?]", pool) for pool in pools) else [",".join(pools)]
 
 
 def load(path: Path) -> Scaler:

@@ -4,6 +4,7 @@ The command line is generated from these fields, and each layer is handed only t
 """
 
 import codecs
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
@@ -14,6 +15,9 @@ from featscale.errors import UsageError, quote
 
 OutOfRange = Literal["keep", "clip", "drop", "error"]
 Unseen = Literal["error", "global"]
+
+
+_DATE_FORMAT = re.compile(r"(?=.*%[Yy])([^%]|%[aAbBdfHIjmMpSUwWyY%])*(%z)?")
 
 
 def option(default: Any, flags: str, metavar: str | None, help: str, **limits: int) -> Any:
@@ -68,8 +72,31 @@ class Columns(Options):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Filter(Options):
+    """Which rows to use."""
+
+    where: Sequence[str] = option(
+        (),
+        "--where",
+        "CONDITION",
+        "Use these rows only: split=train, 'fold!=3', 'date<2024-01-01'.",
+    )
+    date_format: str | None = option(
+        None, "--date-format", "FORMAT", "How the dates of such a condition are written: %d/%m/%Y."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (form := self.date_format) is not None and not _DATE_FORMAT.fullmatch(form):
+            raise UsageError(
+                f"--date-format takes a strptime format with a year, not {quote(form)}",
+                "For example: %d/%m/%Y. An offset, %z, must come last.",
+            )
+
+
 @dataclass(frozen=True)
-class Recipe(Columns):
+class Recipe(Filter, Columns):
     """What to fit."""
 
     method: str = option(
@@ -82,8 +109,15 @@ class Recipe(Columns):
     scale: Sequence[str] = option(
         (), "-s --scale", "COLS=CHAIN", "A chain for these columns; the others still get -m."
     )
-    where: Sequence[str] = option(
-        (), "--where", "COLUMN=VALUE", "Fit on these rows only; != leaves rows out."
+    shared: Sequence[str] = option(
+        (), "--shared", "COLS", "Fit these columns as one pool, so that they stay comparable."
+    )
+    weight: str | None = option(
+        None,
+        "--weight",
+        "COLUMN",
+        "Row weights, for the steps that rest on mean and std.",
+        once=True,
     )
     by: Sequence[str] = option((), "--by", "COLS", "Separate parameters for each group.")
     force: bool = option(False, "--force", None, "Fit on files named test, val or holdout anyway.")
@@ -195,7 +229,7 @@ class Thresholds(Options):
 
 
 @dataclass(frozen=True)
-class Comparing(Options):
+class Comparing(Filter):
     """The problem that `compare` poses."""
 
     target: str = option(MISSING, "-t --target", "COLUMN", "The column to predict.")

@@ -41,6 +41,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         columns: Columns = None,
         exclude: Columns = None,
         scale: Mapping[str | int, str] | api.Texts | None = None,
+        shared: Iterable[Columns] | str | None = None,
         by: Columns = None,
         na: api.Texts = (),
         out_of_range: OutOfRange = "keep",
@@ -50,6 +51,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         self.columns = columns
         self.exclude = exclude
         self.scale = scale
+        self.shared = shared
         self.by = by
         self.na = na
         self.out_of_range = out_of_range
@@ -63,7 +65,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "scaler_")
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn the parameters from X. `y` is ignored."""
         if hasattr(self, "scaler_"):
             del self.scaler_  # A refit that fails must not leave the old one in use.
@@ -81,6 +83,15 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         scale: Any = self.scale or ()
         if isinstance(scale, Mapping):
             scale = dict(zip(self._names(scale), scale.values(), strict=True))
+        shared: Any = self.shared
+        if shared is not None and not isinstance(shared, str):
+            shared = [self._names(pool) for pool in shared]
+        weight = None
+        if sample_weight is not None:
+            weight = "sample_weight" + "_" * max(map(len, self._labels)) * (
+                "sample_weight" in frame
+            )
+            frame = frame.assign(**{weight: _check_weights(sample_weight, len(frame))})
         try:
             self.scaler_ = api.fit(
                 frame,
@@ -88,6 +99,8 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
                 columns=columns or None,
                 exclude=exclude,
                 scale=scale,
+                shared=shared,
+                weight=weight,
                 by=self._names(self.by),
                 na=self.na,
                 force=True,  # Whoever calls `fit` has chosen the training rows.
@@ -151,6 +164,15 @@ def _table(X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
         return X
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def _check_weights(given: Any, rows: int) -> Any:
+    weights = np.asarray(given, np.float64)
+    if weights.ndim and weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and X has {rows} rows")
+    if not weights.any():
+        raise ValueError("sample_weight must hold at least one weight that is not zero")
+    return weights
 
 
 def _like(data: Any, frame: Any) -> Any:

@@ -18,6 +18,7 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Cells, repeated_column
 from featscale.tables.keys import Keys
+from featscale.tables.where import Where
 from featscale.values.keys import key_of
 from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
@@ -114,6 +115,10 @@ class Binding:
             self._narrowed[key] = replace(self, reader=reader, fitted=self.fitted[columns])
         return self._narrowed[key]
 
+    def only(self, where: Where | None) -> "Binding":
+        """For a report on some of the rows."""
+        return replace(self, reader=replace(self.reader, where=where))
+
     def prepare(self, scan: Scan) -> None:
         """Refuse columns that have the right name but cannot be used, and settle the notation."""
         first, columns = scan.source.files[0], self.reader.columns
@@ -124,13 +129,17 @@ class Binding:
             raise FeatscaleError(
                 f"{quote(keys[0])} is a partition key here, which cannot be scaled"
             )
-        if note := settle(scan.source, columns, set(columns), origin=self.origin).note:
+        if note := settle(scan.source, columns, set(columns), self.reader, self.origin).note:
             scan.listener.note(note)
 
     def after_fit(self, scan: Scan, cache: Cache | None) -> "Binding":
         """`prepare`, for the source that the model was just fitted on."""
         before = [file.notation for file in scan.source.files]
-        if self.model.origin.where or not all(notation.settled for notation in before):
+        if (
+            self.model.origin.where
+            or self.model.origin.weight
+            or not all(notation.settled for notation in before)
+        ):
             self.prepare(scan)
         # Rows that training left out can settle a notation that it left open.
         same = cache and all(
@@ -206,8 +215,13 @@ class Binding:
         """The results for the rows that are kept. It raises a `CellError` for the block's cell."""
         whole = self.batch(parsed.x, parsed.keys)
         batch, outside = self.admit(whole)
-        y, rows = self.scale(batch), len(batch.rows)
-        y[:, rows - cells.padding :] = np.nan
+        if cells.padding:
+            y = np.full(batch.x.shape, np.nan)
+            filled = len(batch.rows) - cells.padding
+            y[:, :filled] = self.scale(batch.take(np.arange(filled)))
+        else:
+            y = self.scale(batch)
+        rows = len(batch.rows)
         real = whole.group[: cells.rows - cells.padding] if whole.group is not None else [1]
         unseen = len(real) - int(np.count_nonzero(real))
         return batch.holding(y), Tally(rows, cells.rows - rows, unseen, outside)

@@ -106,6 +106,13 @@ def _bind_inverse(
     for chain in model.chains:
         if not set(chain.columns).isdisjoint(pairs.values()):
             chain.check_invertible()
+            if chain.by_row and sorted(chain.columns) != sorted(
+                filter(chain.columns.__contains__, pairs.values())
+            ):
+                raise UsageError(
+                    f"{chain.method} mixes its columns, so its inverse needs each of them once",
+                    f"They are {listing(chain.columns)}.",
+                )
     return bind_pairs(model, names, pairs, policy, inverse=True)
 
 

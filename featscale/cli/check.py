@@ -4,7 +4,7 @@ import typer
 
 from featscale.cli.console import start
 from featscale.cli.declare import Input, Json, Params
-from featscale.options import Reading, Running, Thresholds
+from featscale.options import Filter, Reading, Running, Thresholds
 
 
 def check(
@@ -13,6 +13,7 @@ def check(
     *,
     as_json: Json = False,
     thresholds: Thresholds,
+    rows: Filter,
     reading: Reading,
     running: Running,
 ) -> None:
@@ -22,7 +23,7 @@ def check(
     from featscale.report.terminal import print_json
 
     with start(running) as session:
-        document = check(session, data, params, thresholds, reading)
+        document = check(session, data, params, thresholds, rows, reading)
     if as_json:
         print_json(document)
     elif not (running.quiet and document["ok"]):

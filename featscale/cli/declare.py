@@ -30,6 +30,22 @@ Params = Annotated[str, typer.Option("-p", "--params", metavar="FILE", help="The
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
+Config = Annotated[
+    str | None,
+    typer.Option(
+        "--config", metavar="FILE.toml", help="Take options from here; these override it."
+    ),
+]
+
+
+def _configured(context: typer.Context, values: dict[str, Any]) -> dict[str, Any]:
+    from featscale.jobs.config import load
+
+    sources = {name: context.get_parameter_source(name) for name in values}
+    typed = {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}
+    return {name: value for name, value in load(values["config"]).items() if name not in typed}
+
+
 def _value(field: Field[Any], given: Any) -> Any:
     if not isinstance(given, list):
         return given
@@ -80,18 +96,19 @@ def expand(command: Callable[..., None], args: Sequence[str] | None) -> Callable
                 )
             )
 
-    parameters.append(
-        inspect.Parameter(
-            "version", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Version
-        )
-    )
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters += [
+        inspect.Parameter("version", keyword, default=False, annotation=Version),
+        inspect.Parameter("context", keyword, annotation=typer.Context),
+    ]
 
-    def expanded(version: bool, **values: Any) -> None:
+    def expanded(version: bool, context: typer.Context, **values: Any) -> None:
+        settings = {} if values.get("config") is None else _configured(context, values)
         for name, group in groups.items():
-            given = {
-                field.name: _value(field, values.pop(field.name, None)) for field in fields(group)
-            }
+            given = {f.name: _value(f, values.pop(f.name, None)) for f in fields(group)}
+            given |= {key: settings[key] for key in given.keys() & settings}
             values[name] = group(**{key: v for key, v in given.items() if v is not None})
+        values |= {key: settings[key] for key in values.keys() & settings}
         command(**values)
 
     expanded.__doc__ = command.__doc__

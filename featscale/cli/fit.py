@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from featscale.cli.console import start
+from featscale.cli.declare import Config
 from featscale.options import Policy, Reading, Recipe, Running, Writing
 
 Train = Annotated[
@@ -22,7 +23,7 @@ def method_help() -> str:
             "\b",  # This keeps Click from rewrapping the paragraph.
             "A CHAIN is steps joined by +, such as log1p+standard. The steps:",
             *(f"  {method.usage:24} {method.summary}" for method in METHODS.values()),
-            "Instead of a chain: auto picks one per column, none leaves columns alone.",
+            "auto picks steps for each column, alone or last in a chain. none leaves them alone.",
         ]
     )
 
@@ -33,6 +34,7 @@ def fit(
     params: Annotated[
         str | None, typer.Option("-p", "--params", "-o", "--output", metavar="FILE", help=_SIDECAR)
     ] = None,
+    config: Config = None,
     recipe: Recipe,
     reading: Reading,
     running: Running,
@@ -50,6 +52,7 @@ def fit_transform(
     params: Annotated[
         str | None, typer.Option("-p", "--params", metavar="FILE", help=_SIDECAR)
     ] = None,
+    config: Config = None,
     recipe: Recipe,
     writing: Writing,
     policy: Policy,

@@ -6,7 +6,7 @@ import typer
 
 from featscale.cli.console import start
 from featscale.cli.declare import Json
-from featscale.options import Columns, Reading, Running
+from featscale.options import Columns, Filter, Reading, Running
 
 
 def inspect(
@@ -22,6 +22,7 @@ def inspect(
         typer.Option(metavar="FILE", help="Also draw it: .png, .svg or .pdf (extra plot)."),
     ] = None,
     selection: Columns,
+    rows: Filter,
     reading: Reading,
     running: Running,
 ) -> None:
@@ -31,5 +32,5 @@ def inspect(
     from featscale.report.terminal import print_json
 
     with start(running) as session:
-        document = inspect(session, subject, params, selection, reading, plot, draw)
+        document = inspect(session, subject, params, selection, rows, reading, plot, draw)
     (print_json if as_json else tables.show)(document)

@@ -1,19 +1,30 @@
 """`transform` and `inverse`."""
 
+from typing import Annotated
+
+import typer
+
 from featscale.cli.console import start
-from featscale.cli.declare import Input, Params
+from featscale.cli.declare import Config, Input, Params
+from featscale.errors import UsageError
 from featscale.options import Policy, Reading, Running, Undoing, Writing
 
 
 def transform(
     data: Input,
-    params: Params,
+    *,
+    params: Annotated[
+        str | None, typer.Option("-p", "--params", metavar="FILE", help="The sidecar.  [required]")
+    ] = None,
+    config: Config = None,
     writing: Writing,
     policy: Policy,
     reading: Reading,
     running: Running,
 ) -> None:
     """Scale data with a sidecar. It never fits."""
+    if params is None:
+        raise UsageError("transform needs a sidecar", "Name it with -p. `featscale fit` makes one.")
     from featscale.jobs.apply import apply_to_file
 
     with start(running, writing.output) as session:

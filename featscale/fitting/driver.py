@@ -1,7 +1,7 @@
 """The one fit driver: it advances many computations together, one pass over the rows per round."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any, TypeAlias, TypeVar
 
@@ -31,6 +31,9 @@ class View:
     # What they are put through first.
     through: Callable[[Batch], Floats] | None = None
     grouped: bool = False
+    weighted: bool = False
+    # Whether their values are then taken as those of one column.
+    pooled: bool = False
 
 
 Job: TypeAlias = Generator[tuple[View, Need], Any, T]
@@ -59,18 +62,21 @@ class _Page:
     def span(self) -> Span:
         return self.pieces[-1][0].span
 
-    def load(self, reader: Reader, index: KeyIndex) -> Batch:
-        """A row's number also tells which piece it is from."""
-        values, groups, numbers = [], [], []
+    def load(self, reader: Reader, index: KeyIndex) -> tuple[Batch, Floats | None]:
+        """The rows and their weights. A row's number also tells which piece it is from."""
+        values, groups, numbers, weights = [], [], [], []
         for piece, (block, wanted) in enumerate(self.pieces):
             parsed = reader.read(block)
-            rows = wanted if parsed.kept is None else np.flatnonzero(parsed.kept)[wanted]
-            values.append(parsed.x[:, rows])
+            kept, _, weight = parsed.chosen
+            rows = wanted if kept is None else _run_or_list(np.flatnonzero(kept)[wanted])
+            values.append(parsed.x[:, rows] if isinstance(rows, slice) else parsed.x.take(rows, 1))
+            weights += [] if weight is None else [weight[rows]]
             groups += [parsed.keys.groups(index)[rows]] if parsed.keys else []
             numbers.append(np.arange(parsed.x.shape[1])[rows] + piece * _PIECE)
         x = np.ascontiguousarray(np.concatenate(values, axis=1) if len(values) > 1 else values[0])
         group = np.concatenate(groups) if groups else None
-        return Batch(x, group, np.arange(len(x)), np.concatenate(numbers))
+        batch = Batch(x, group, np.arange(len(x)), np.concatenate(numbers))
+        return batch, np.concatenate(weights) if weights else None
 
     def explain(self, reader: Reader, error: CellError) -> FeatscaleError:
         piece, row = divmod(error.row, _PIECE)
@@ -80,36 +86,47 @@ class _Page:
         )
 
 
+def _run_or_list(rows: Ints) -> Ints | slice:
+    """A split by date is usually one run of rows, which needs no copy."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] < len(rows) else rows
+
+
 @dataclass(frozen=True)
 class _Visit:
     reader: Reader
     index: KeyIndex
-    summarise: Callable[[Batch, int], Any]
+    summarise: Callable[[Batch, Floats | None, int], Any]
 
     def __call__(self, item: _Page | Block) -> Any:
         page = item if isinstance(item, _Page) else _Page([(item, slice(None))])
         try:
             with np.errstate(all="ignore"):
-                return self.summarise(page.load(self.reader, self.index), page.number)
+                batch, weights = page.load(self.reader, self.index)
+                return self.summarise(batch, weights, page.number) if len(batch.rows) else None
         except CellError as error:
             raise page.explain(self.reader, error) from None
 
 
-def _answer(requests: Sequence[tuple[View, Need]], groups: int, batch: Batch, _: int) -> list[Any]:
-    layouts = {False: (batch, Groups.single(len(batch.rows)))}
+def _answer(
+    requests: Sequence[tuple[View, Need]], groups: int, batch: Batch, weights: Floats | None, _: int
+) -> list[Any]:
+    layouts = {False: (batch, Groups.single(len(batch.rows)), weights)}
     if batch.group is not None and any(view.grouped for view, _ in requests):
         order = np.argsort(batch.group.astype(np.min_scalar_type(groups)), kind="stable")
-        layouts[True] = batch.take(order), Groups.of(batch.group[order], groups)
+        weights = None if weights is None else weights[order]
+        layouts[True] = batch.take(order), Groups.of(batch.group[order], groups), weights
     parts = []
     for view, need in requests:
-        seen, layout = layouts[view.grouped]
+        seen, layout, weights = layouts[view.grouped]
         if not np.array_equal(view.columns, seen.columns):
             seen = seen.select(view.columns)
-        parts.append(need.summarise(view.through(seen) if view.through else seen.x, layout))
+        layout = replace(layout, weights=weights) if view.weighted else layout
+        x = view.through(seen) if view.through else seen.x
+        parts.append(need.summarise(*(layout.pooled(x) if view.pooled else (x, layout))))
     return parts
 
 
-def _basics(lottery: Lottery, batch: Batch, page: int) -> Basics:
+def _basics(lottery: Lottery, batch: Batch, _: Floats | None, page: int) -> Basics:
     return Basics.of(batch.x, lottery, page)
 
 
@@ -152,7 +169,7 @@ class Rows:
         source, reader = self.scan.source, self.reader
         visit = _Visit(reader, self.index, summarise)
         if not (source.is_slow_to_read or reader.where):
-            return self.scan.blocks(label, visit, reader.names)
+            return filter(None, self.scan.blocks(label, visit, reader.names))
         work = Work.NATIVE if reader.cache else source.format.work
         return self.scan.map(label, visit, zip(self._pages()), work)
 

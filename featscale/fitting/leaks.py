@@ -8,6 +8,7 @@ from featscale.fitting import splits
 from featscale.fitting.plan import Plan
 from featscale.fitting.survey import Survey
 from featscale.scan.notation import first_cells
+from featscale.scan.reader import Reader
 from featscale.tables.blocks import File
 from featscale.tables.location import Location
 from featscale.tables.source import Source
@@ -15,7 +16,16 @@ from featscale.tables.source import Source
 _SAMPLED_CELLS = 4_000
 
 
-def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
+def check_training_rows(source: Source, plan: Plan, found: Survey, force: bool | None) -> bool:
+    """Refuse a mix of splits. Returns whether all the rows are held out by name.
+
+    `force` is None for a command that has no such option.
+    """
+    used = [source.files[number] for number in sorted({span.file for span, _ in found.blocks})]
+    return check_pooling(source, used, force) | _check_split_columns(source, plan, found, force)
+
+
+def check_pooling(source: Source, used: Sequence[File], force: bool | None) -> bool:
     """`used` are the files that have training rows. Returns whether they are held out by name."""
     paths = [file.relative.split("/") for file in used]
     beside_training = any(splits.role(path) == "train" for path in paths)
@@ -30,9 +40,13 @@ def check_pooling(source: Source, used: Sequence[File], force: bool) -> bool:
         raise FeatscaleError(
             f"{held_out.location.name} is held out by name, and would be fitted together with "
             f"{other.location.name}",
-            "Select the training files with a quoted glob or --where, or pass --force.",
+            "Select the training files with a quoted glob or --where." + _or_force(force),
         )
     return bool(marks and all(marks)) or (source.location.descriptor is None and _by_path(source))
+
+
+def _or_force(force: bool | None) -> str:
+    return "" if force is None else "\nTo fit on all, pass --force."
 
 
 def _by_path(source: Source) -> bool:
@@ -51,7 +65,7 @@ def split_columns(source: Source) -> tuple[str, ...]:
     """The columns that may name each row's split, as far as the first rows show."""
     first = source.files[0]
     texts = list(filter(first.holds_text, first.names))
-    samples = zip(texts, first_cells(source.files, texts, None, _SAMPLED_CELLS), strict=True)
+    samples = zip(texts, first_cells(source.files, texts, Reader(()), _SAMPLED_CELLS), strict=True)
     flags = [name for name in first.names if name[:2].lower() == "is" and splits.flagged(name)]
     listed = (name for name, cells in samples if splits.may_list_splits(cells))
     return tuple(dict.fromkeys([*flags, *listed]))
@@ -68,7 +82,7 @@ def check_index(source: Source, force: bool) -> None:
             )
 
 
-def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) -> bool:
+def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool | None) -> bool:
     """Refuse training rows of several splits. Returns whether they are all held out."""
     tests = plan.where.tests if plan.where else {}
     flags = (
@@ -93,6 +107,6 @@ def check_split_columns(source: Source, plan: Plan, found: Survey, force: bool) 
             raise FeatscaleError(
                 f"{source.location.name}, column {quote(name)} has {listing([*train, *held])}, "
                 "and the rows of all those splits would be fitted",
-                f"To fit on the training rows, pass {options}\nTo fit on all, pass --force.",
+                f"To fit on the training rows, pass {options}{_or_force(force)}",
             )
     return held_out

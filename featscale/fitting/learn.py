@@ -8,30 +8,25 @@ import numpy as np
 from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
+from featscale.fitting.choose import Layout, lay_out
 from featscale.fitting.driver import Rows, View, on
-from featscale.fitting.plan import Choice, make_plan
+from featscale.fitting.plan import make_plan
 from featscale.fitting.select import select
 from featscale.fitting.stepwise import fit_chain
 from featscale.fitting.summary import few_values, remark, summary
 from featscale.model.chain import Chain
-from featscale.model.model import Grouping, Model, Origin
+from featscale.model.model import Grouping, Model, Origin, pool_ends
 from featscale.model.profile import Profile
 from featscale.options import Recipe
 from featscale.scan.cache import Cache
 from featscale.scan.scan import Scan
 from featscale.stats.moments import Moments
-from featscale.stats.shape import describe
 from featscale.stats.training import Training
-from featscale.steps.auto import suggest
 from featscale.steps.base import Step
-from featscale.steps.syntax import parse_chain
 from featscale.values.keys import KeyIndex
 from featscale.values.numbers import Notation
 
 MOST_SERIES = 2_000_000  # Groups × columns.
-
-# Each distinct choice, with its columns.
-Layout = list[tuple[Choice, Ints]]
 
 
 @dataclass(frozen=True)
@@ -54,10 +49,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         leaks.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
     selection = select(scan, plan, leaks.split_columns(source), reread)
     found, marks = selection.found, selection.ruling.marks
-    used = [source.files[number] for number in sorted({span.file for span, _ in found.blocks})]
-    held_out = leaks.check_pooling(source, used, recipe.force)
-    held_out |= leaks.check_split_columns(source, plan, found, recipe.force)
-
+    held_out = leaks.check_training_rows(source, plan, found, recipe.force)
     choices, left = selection.choices()
     reader = replace(found.reader, columns=tuple(choices))
     index = KeyIndex.of(
@@ -76,7 +68,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
 
     unasked = [name not in plan.named and not found.column(name).fractional for name in choices]
     remarks = few_values(reader.columns, moments, sample, np.array(unasked))
-    layout = _lay_out(rows, list(choices.values()), data)
+    layout = lay_out(rows, list(choices.values()), data)
     chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
     first = source.files[0]
     origin = Origin(
@@ -90,6 +82,10 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         tuple(name for name in plan.named if name in reader.booleans or selection.is_boolean(name)),
         marks,
         first.layout,
+        plan.weight.column if plan.weight else None,
+        tuple(
+            chain.columns for (choice, _), chain in zip(layout, chains, strict=True) if choice.pool
+        ),
     )
     profile = Profile.of(moments, sample, found.rows).take(_order(layout))
     remarks += filter(None, [selection.ruling.note])
@@ -101,17 +97,6 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     return Fitted(model, source.notes, lines, None if recipe.force else held_out, cache)
 
 
-def _lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
-    if len(auto := np.flatnonzero([not choice.calls for choice in choices])):
-        (shape,) = rows.drive([on(View(auto), describe(data.take(auto)))], "choosing")
-        for position, column in enumerate(auto.tolist()):
-            choices[column] = Choice(parse_chain(suggest(shape, position)[0]))
-    columns: dict[Choice, list[int]] = {}
-    for column, choice in enumerate(choices):
-        columns.setdefault(choice, []).append(column)
-    return [(choice, np.array(members)) for choice, members in columns.items()]
-
-
 def _order(layout: Layout) -> Ints:
     """The reader's columns in the model's order."""
     return np.concatenate([columns for _, columns in layout])
@@ -121,23 +106,24 @@ def _fit_chains(
     rows: Rows, layout: Layout, m: Moments, data: Training, remarks: list[str]
 ) -> tuple[tuple[Chain, ...], Grouping]:
     names, order = rows.reader.columns, _order(layout)
-    views = [(False, data)]
-    if rows.reader.by:
-        (each,) = rows.drive(
-            [on(View(np.arange(len(names)), grouped=True), Training(None).moments())]
-        )
-        views.append((True, Training(None, each)))
+    every, weighted, by = np.arange(len(names)), bool(rows.reader.weight), rows.reader.by
+    # `check` compares rows as they come, so the sidecar keeps each group's plain moments too.
+    wanted = [(g, w) for g in {False, bool(by)} for w in {False, weighted} if g or w]
+    jobs = [on(View(every, None, *kind), Training(None).moments()) for kind in wanted]
+    known = {(False, False): m, **dict(zip(wanted, rows.drive(jobs), strict=True))}
+    views = [(False, Training(data.sample, known[False, weighted]))]
+    views += [(True, Training(None, known[True, weighted]))] if by else []
     lenders: list[list[Step]] = [[] for _ in layout]
     results = rows.drive(
         [
             fit_chain(
                 tuple(names[i] for i in columns),
                 choice.calls,
-                View(columns, grouped=grouped),
-                known.take(columns),
+                View(columns, None, grouped, weighted, bool(choice.pool)),
+                training.take(columns),
                 lender,
             )
-            for grouped, known in views
+            for grouped, training in views
             for (choice, columns), lender in zip(layout, lenders, strict=True)
         ]
     )
@@ -145,18 +131,22 @@ def _fit_chains(
         for text, mask in found:
             remarks += remark(text, chain.columns, mask[:, 1:] if mask.shape[1] > 1 else mask)
     chains = [_checked(chain) for chain, _ in results[: len(layout)]]
-    if not rows.reader.by:
-        return tuple(chains), Grouping((), rows.index, m.min[order], m.max[order])
+    pools = [columns for choice, columns in layout if choice.pool]
+    low, high = pool_ends(m.min, m.max, pools)
+    if not by:
+        return tuple(chains), Grouping((), rows.index, low[order], high[order])
 
     # No row is in group 0. Like any group without values, it gets the ungrouped fit.
-    empty = each.count == 0
+    each = known[True, False]
+    lows, highs = pool_ends(each.min, each.max, pools)
+    empty = np.isnan(lows)
     for i, (chain, _) in enumerate(results[len(layout) :]):
         chains[i] = _checked(chain.where(empty[layout[i][1]], chains[i]))
     remarks += remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
-    low, high = np.where(empty, m.min, each.min)[order], np.where(empty, m.max, each.max)[order]
+    low, high = np.where(empty, low, lows)[order], np.where(empty, high, highs)[order]
     moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))
     moments[:, :, :1] = m.count, m.mean, m.std
-    return tuple(chains), Grouping(rows.reader.by, rows.index, low, high, moments[:, order])
+    return tuple(chains), Grouping(by, rows.index, low, high, moments[:, order])
 
 
 def _checked(chain: Chain) -> Chain:

@@ -1,27 +1,37 @@
 """What a recipe asks of each column, as far as names alone can tell."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
 
-from featscale.errors import UsageError, quote
+from featscale.errors import UsageError, listing, quote
+from featscale.names import Names
 from featscale.options import Recipe
+from featscale.scan.notation import weight_of, where_of
 from featscale.steps.syntax import Call, parse_chain
 from featscale.steps.table import AUTO, NONE
-from featscale.tables.keys import Where
 from featscale.tables.source import Source
+from featscale.tables.where import Weight, Where
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The value of `-m` or of one `-s`."""
+    """The value of `-m` or of one `-s`. Columns with equal choices share a chain."""
 
-    # Empty for `auto`.
     calls: tuple[Call, ...]
-    # Columns with equal choices share a chain. Each row norm is over its own option's columns.
+    # Whether `auto` follows them.
+    auto: bool = False
+    # A step that mixes a row's cells does so over its own option's columns.
     option: int = 0
+    # Which `--shared` the column is in, counted from 1.
+    pool: int = 0
 
     @property
     def by_row(self) -> bool:
         return any(call.kind.by_row for call in self.calls)
+
+    def __str__(self) -> str:
+        return "+".join([*map(str, self.calls), *[AUTO] * self.auto])
 
 
 def parse_choices(recipe: Recipe) -> tuple[Choice | None, list[tuple[str, Choice | None]]]:
@@ -31,16 +41,23 @@ def parse_choices(recipe: Recipe) -> tuple[Choice | None, list[tuple[str, Choice
         columns, equals, chain = text.rpartition("=")
         if not equals:
             raise UsageError(f"-s takes COLS=CHAIN, not {quote(text)}", "For example: -s price=log")
-        scales.append((columns, _choice(chain, option)))
-    return _choice(recipe.method, 0), scales
+        scales.append((columns, _choice(chain, option, recipe)))
+    return _choice(recipe.method, 0, recipe), scales
 
 
-def _choice(text: str, option: int) -> Choice | None:
-    word = text.strip().lower()
-    if word == NONE:
+def _choice(text: str, option: int, recipe: Recipe) -> Choice | None:
+    if (text := text.strip().lower()) == NONE:
         return None
-    choice = Choice(() if word == AUTO else parse_chain(text))
-    return Choice(choice.calls, option) if choice.by_row else choice
+    steps, auto = re.subn(rf"(^|\+)\s*{AUTO}$", "", text)
+    choice = Choice(() if text == AUTO else parse_chain(steps), bool(auto))
+    unweighted = [str(call) for call in choice.calls if not call.kind.takes_weights(*call.args)]
+    if recipe.weight is not None and (unweighted or auto):
+        raise UsageError(
+            f"{[*unweighted, AUTO][0]} cannot be fitted with --weight",
+            "Weights are for the steps that rest on the mean and σ: standard, divstd, tanh, "
+            "logistic, fill:mean and zca.",
+        )
+    return replace(choice, option=option) if choice.by_row else choice
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,7 @@ class Plan:
     target: str | None
     by: tuple[str, ...]
     where: Where | None
+    weight: Weight | None
     # The columns that options named, which must be scaled.
     named: dict[str, Choice]
     # The columns that get `default` if their values turn out to suit.
@@ -60,16 +78,37 @@ class Plan:
     def rereads(self) -> bool:
         """Whether the fit is likely to take more than the survey."""
         choices = {*self.named.values(), *filter(None, [self.default])}
-        simple = all(len(c.calls) == 1 and not c.calls[0].kind.rereads for c in choices)
-        return bool(self.by or self.where or not simple)
+        steps = [call.kind for choice in choices for call in choice.calls]
+        simple = all(len(choice.calls) == 1 and not choice.auto for choice in choices)
+        return bool(
+            self.by or self.where or self.weight or not simple or any(s.rereads for s in steps)
+        )
+
+
+@dataclass(frozen=True)
+class _Picker:
+    names: Names
+    excluded: dict[str, bool]
+    # The columns that have another role, with the reason to leave them alone.
+    reserved: dict[str, str]
+
+    def __call__(self, *lists: str) -> dict[str, bool]:
+        """Each column, and whether it is named outright. A glob passes over the reserved."""
+        picked = {}
+        for name, outright in self.names.select(lists).items():
+            if outright and self.excluded.get(name):
+                raise UsageError(f"column {quote(name)} is both excluded and named for scaling")
+            if name not in self.excluded and (outright or name not in self.reserved):
+                picked[name] = outright
+        return picked
 
 
 def make_plan(recipe: Recipe, source: Source) -> Plan:
     names = source.names
     default, scales = parse_choices(recipe)
-    target = None if recipe.target is None else names.one(recipe.target)
+    target, weight = (None if n is None else names.one(n) for n in (recipe.target, recipe.weight))
     by = tuple(names.select(recipe.by))
-    where = Where.parse(recipe.where, names) if recipe.where else None
+    where = where_of(recipe, source)
     if target in by:
         raise UsageError(
             f"the target {quote(target)} cannot be in --by",
@@ -77,43 +116,28 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
         )
     reserved = dict.fromkeys(where.columns if where else (), "used by --where")
     reserved |= dict.fromkeys(by, "used by --by")
+    reserved |= {} if weight is None else {weight: "used by --weight"}
     reserved |= {} if target is None else {target: "the target"}
-    excluded = names.select(recipe.exclude)
+    pick = _Picker(names, names.select(recipe.exclude), reserved)
 
-    def pick(lists: list[str]) -> list[str]:
-        """Globs and ranges pass over the columns that have another role."""
-        picked = []
-        for name, outright in names.select(lists).items():
-            if outright and excluded.get(name):
-                raise UsageError(f"column {quote(name)} is both excluded and named for scaling")
-            if name not in excluded and (outright or name not in reserved):
-                picked.append(name)
-        return picked
-
-    choices: dict[str, Choice | None] = {}
-    for columns, choice in scales:
-        for name in pick([columns]):
-            if name in choices:
-                raise UsageError(f"column {quote(name)} is named by -s twice")
-            if name == target and choice and choice.by_row:
-                raise UsageError(
-                    f"the target {quote(name)} cannot be in a row norm",
-                    "The norm would leak it into the features.",
-                )
-            choices[name] = choice
-    for name in pick(list(recipe.columns)):
+    choices = _scaled(scales, pick, target)
+    for name in pick(*recipe.columns):
         if name == target and name not in choices:
             raise UsageError(f"-c names the target {quote(name)}", f"To scale it: -s {name}=CHAIN")
         choices.setdefault(name, default)
+    for pool, columns in enumerate(recipe.shared, 1):
+        unnamed = {n: default for n in pick(columns) if not recipe.columns and n != target}
+        choices |= _pooled(pool, {n: choices.get(n, unnamed.get(n)) for n in pick(columns)})
 
     named, automatic, left = {}, [], {}
     stored = set(source.files[0].names)
     for name in names.names:
         if choice := choices.get(name):
-            if name not in stored:
-                raise UsageError(f"{quote(name)} is a partition key, which cannot be scaled")
+            if name not in stored or name == weight:
+                role = "the weight" if name == weight else "a partition key"
+                raise UsageError(f"{quote(name)} is {role}, which cannot be scaled")
             named[name] = choice
-        elif name in excluded or name in choices:
+        elif name in pick.excluded or name in choices:
             left[name] = "excluded"
         elif name in reserved:
             left[name] = reserved[name]
@@ -123,4 +147,58 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
             left[name] = source.passed_over[name].value
         else:
             automatic.append(name)
-    return Plan(target, by, where, named, automatic, default, left)
+    _check_widths(Counter([*named.values(), *[default] * len(automatic)]))
+    weights = None if weight is None else weight_of(weight, source, where)
+    return Plan(target, by, where, weights, named, automatic, default, left)
+
+
+def _scaled(
+    scales: list[tuple[str, Choice | None]], pick: _Picker, target: str | None
+) -> dict[str, Choice | None]:
+    """What `-s` says. A column's own name overrides a glob or a range that also holds it."""
+    picks = [(pick(columns), choice) for columns, choice in scales]
+    exact = {name for picked, _ in picks for name, outright in picked.items() if outright}
+    choices: dict[str, Choice | None] = {}
+    for picked, choice in picks:
+        for name in (name for name, outright in picked.items() if outright or name not in exact):
+            if name in choices:
+                hint = "" if name in exact else "Its own name in a further -s would settle it."
+                raise UsageError(f"column {quote(name)} is named by -s twice", hint)
+            if name == target and choice and choice.by_row:
+                raise UsageError(
+                    f"the target {quote(name)} cannot be in a row norm or in zca",
+                    "That would leak it into the features.",
+                )
+            choices[name] = choice
+    return choices
+
+
+def _pooled(pool: int, members: dict[str, Choice | None]) -> dict[str, Choice | None]:
+    if taken := [name for name, choice in members.items() if choice and choice.pool]:
+        raise UsageError(f"column {quote(taken[0])} is in --shared twice")
+    if len(members) < 2:
+        raise UsageError(
+            f"--shared needs at least two columns, and has {listing(list(members)) or 'none'}",
+            "Name those of one pool together, as in --shared open,close.",
+        )
+    (first, choice), *others = members.items()
+    for name, other in others:
+        if other != choice or choice is None:
+            raise UsageError(
+                f"the columns of --shared need the same chain, but {quote(first)} has "
+                f"{choice or NONE} and {quote(name)} has {other or NONE}"
+            )
+    assert choice is not None
+    if mixing := [call.name for call in choice.calls if call.kind.by_row]:
+        raise UsageError(f"{mixing[0]} already joins its columns, and cannot go with --shared")
+    return dict.fromkeys(members, replace(choice, pool=pool))
+
+
+def _check_widths(columns: Counter[Choice | None]) -> None:
+    for choice, count in columns.items():
+        for call in choice.calls if choice else ():
+            if (most := call.kind.most_columns) and count > most:
+                raise UsageError(
+                    f"{call.name} would get up to {count:,} columns, and its limit is {most:,}",
+                    "Name fewer with -c, or give sets of them a -s each.",
+                )

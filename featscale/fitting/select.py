@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from featscale.errors import FeatscaleError, NothingToScaleError, listing, quote
+from featscale.errors import FeatscaleError, NothingToScaleError, quote
 from featscale.fitting.plan import Choice, Plan
 from featscale.fitting.summary import by_reason
 from featscale.fitting.survey import Survey, survey
@@ -121,7 +121,7 @@ def examine(
     voters = [name for name in reader.columns if name in wanted]
     found, notation = None, None
     while True:
-        ruling = settle(scan.source, voters, plan.named, plan.where)
+        ruling = settle(scan.source, voters, plan.named, reader)
         if found is None or ruling.notation != notation:
             found, notation = (
                 survey(scan, reader, watched, () if exact else plan.automatic),
@@ -148,21 +148,15 @@ def select(scan: Scan, plan: Plan, watched: Collection[str], reread: bool = Fals
         raise _nothing_to_scale(source, plan.left)
     worth_keeping = plan.where or (source.is_slow_to_read and (reread or plan.rereads))
     cache = scan.new_cache(columns) if worth_keeping else None
-    reader = Reader(columns, plan.by, plan.where, cache=cache)
+    reader = Reader(columns, plan.by, plan.where, cache=cache, weight=plan.weight)
     selection = examine(scan, plan, reader, tuple(watched))
     spelt = (name for name in plan.named if selection.found.column(name).text)
     if booleans := frozenset(filter(selection.is_boolean, spelt)):
         selection = examine(scan, plan, replace(reader, booleans=booleans), tuple(watched))
 
-    seen = selection.found.seen
     if not selection.found.rows:
-        hints = (
-            f"{quote(n)} has {listing(sorted(values))}." for n, values in seen.items() if values
-        )
-        which = " that --where selects" if plan.where else " to fit on"
-        raise FeatscaleError(f"{source.location.name} has no rows{which}", "\n".join(hints))
-    if plan.where:
-        plan.where.check_values(seen)
+        which = "with a weight above 0" if plan.weight else "to fit on"
+        raise FeatscaleError(f"{source.location.name} has no rows {which}")
     return selection
 
 

@@ -51,18 +51,22 @@ def fit_chain(
     ungrouped: list[Step],
 ) -> Job[tuple[Chain, Remarks]]:
     """The ungrouped fit puts its steps into `ungrouped`, where the grouped one borrows spreads."""
-    chain, remarks, raw = Chain(names, (), ()), [], data.sample
-    constant = steady = data.constant
+    chain, remarks, raw = Chain(names, (), ()), [], data
+    # A pool is fitted as one column, whose parameters all its columns then get.
+    copies = np.zeros(len(names), np.intp) if view.pooled else slice(None)
+    constant = steady = after(chain, view, raw)[1].constant
     divided = np.zeros_like(constant)
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
-        if chain.steps:
-            view = replace(view, through=_Through(chain, view.grouped))
-            data = Training(carry(chain.apply, raw), was_constant=steady)
+        view, data = after(chain, view, raw)
+        data.was_constant = steady
         if call.kind.domain:
             moments = yield from on(view, data.moments())
-            if call.kind.outside(moments.min).any():
-                yield replace(view, through=_Through(chain, view.grouped, call)), _Nothing()
+            checked = replace(view, through=_Through(chain, view.grouped, call))
+            if call.kind.by_row:  # The moments do not show which rows are incomplete.
+                view = checked
+            elif call.kind.outside(moments.min).any():
+                yield checked, _Nothing()
         step = yield from on(view, call.kind.fit(data, *call.args))
         if not view.grouped:
             ungrouped.append(step)
@@ -73,14 +77,20 @@ def fit_chain(
                 step = step.borrow(ungrouped[position], data.flat)
             divided |= data.flat
             remarks.append((data.cause + so, data.flat & ~constant))
-        chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
+        chain = Chain(names, (*chain.calls, call), (*chain.steps, step.take(copies)))
         remarks += data.remarks
         steady = steady & step.keeps_constant
-    return chain, [
-        ("constant" + so, constant & divided),
-        ("constant", constant & ~divided),
-        *remarks,
-    ]
+    remarks[:0] = ("constant" + so, constant & divided), ("constant", constant & ~divided)
+    return chain, [(text, mask[copies]) for text, mask in remarks]
+
+
+def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:
+    """The values that come out of `chain`, and what is known of them without a pass."""
+    data = Training(raw.sample, raw.known)
+    if chain.steps:
+        view = replace(view, through=_Through(chain, view.grouped))
+        data = Training(carry(chain.apply, raw.sample))
+    return view, data.pooled() if view.pooled else data
 
 
 def carry(apply: Callable[[Batch], Floats], sample: Floats | None) -> Floats | None:

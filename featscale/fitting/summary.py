@@ -42,10 +42,15 @@ def few_values(names: Sequence[str], m: Moments, sample: Floats, unasked: Mask) 
 def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]:
     """`left` has the reason for each column that was left alone."""
     groups = f" in {plural(len(model.grouping.index.keys), 'group')}" if model.by else ""
+    weighted = f", weighted by {model.origin.weight}" if model.origin.weight else ""
+    titles = (c.method + ", shared" * (c.columns in model.origin.shared) for c in model.chains)
     rows = plural(model.origin.rows, "row")
     return [
-        f"fitted {plural(len(model.columns), 'column')} on {rows}{groups}",
-        *(f"  {chain.method}: {listing(chain.columns)}" for chain in model.chains),
+        f"fitted {plural(len(model.columns), 'column')} on {rows}{groups}{weighted}",
+        *(
+            f"  {chain.method}{', shared' * (chain.columns in model.origin.shared)}: {listing(chain.columns)}"
+            for chain in model.chains
+        ),
         *["left alone"] * bool(left),
         *(f"  {line}" for line in by_reason(left)),
         *(f"note: {text}" for text in remarks),

@@ -18,6 +18,7 @@ from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import INFINITE, NOT_A_NUMBER, Block, Cells, Numbers, Span
 from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
+from featscale.tables.where import Seen
 from featscale.values.keys import Spelt, canonical
 from featscale.values.numbers import way_out
 
@@ -61,8 +62,8 @@ class Survey:
     keys: set[Spelt] = field(default_factory=set)
     # The `--by` columns that any file stores as numbers.
     typed: set[str] = field(default_factory=set)
-    # Some values of each `--where` column, and of each watched one in the training rows.
-    seen: dict[str, set[str]] = field(default_factory=dict)
+    seen: Seen = field(default_factory=Seen)
+    # Some values of each watched column in the training rows.
     labels: dict[str, set[str]] = field(default_factory=dict)
 
     def add(self, later: "Survey") -> None:
@@ -73,8 +74,7 @@ class Survey:
         self.blocks += later.blocks
         self.keys |= later.keys
         self.typed |= later.typed
-        for name, values in later.seen.items():
-            self.seen.setdefault(name, set()).update(values)
+        self.seen.add(later.seen)
         for name, values in later.labels.items():
             if len(known := self.labels.setdefault(name, set())) <= MOST_LABELS:
                 known.update(values)
@@ -138,7 +138,7 @@ class _Look:
     def _look(self, block: Block) -> Survey:
         reader = self.reader
         cells = block.cells([*reader.names, *self.watched])
-        kept, seen = reader.training_rows(block, cells)
+        kept, seen, _ = chosen = reader.training_rows(block, cells)
         found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
         found.seed = block.span.page_seed
         rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
@@ -148,7 +148,7 @@ class _Look:
         if reader.cache:
             clean = np.logical_not(np.isinf(numbers.x).any(axis=1))
             clean[[*numbers.text, *texts]] = False
-            reader.cache.store(block.span, Parsed(numbers.x, keys, kept, cells.outline()), clean)
+            reader.cache.store(block.span, Parsed(numbers.x, keys, chosen, cells.outline()), clean)
 
         if not len(rows):
             return found
@@ -255,7 +255,7 @@ def survey(
     if reader.where:
         blocks = scan.blocks("reading", look, [*reader.names, *watched])
     else:
-        blocks = scan.strips("reading", look, reader.columns, [*reader.by, *watched])
+        blocks = scan.strips("reading", look, reader.columns, [*reader.beside, *watched])
     for _, page in groupby(blocks, lambda block: block.seed):
         result.add(_joined(list(page), look.lottery))
         if len(result.keys) > MOST_GROUPS:
@@ -263,4 +263,6 @@ def survey(
                 f"--by makes more than {MOST_GROUPS:,} groups, which is the limit",
                 "Is one of its columns an identifier?",
             )
+    if reader.where:
+        reader.where.check_values(result.seen, result.rows, scan.source.location.name)
     return result

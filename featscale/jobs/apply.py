@@ -27,7 +27,7 @@ from featscale.tables.staging import commit
 def apply_to_file(
     session: Session,
     data: str,
-    params: str,
+    params: str | Model,
     how: Policy | Undoing,
     reading: Reading,
     writing: Writing,
@@ -35,9 +35,10 @@ def apply_to_file(
     output = Output.of(writing)
     if data == params == "-":
         raise UsageError("the data and the sidecar cannot both come from stdin")
-    model = sidecar_file.load(Location.of(params))
+    read = [Location.of(params)] if isinstance(params, str) else []
+    model = sidecar_file.load(read[0]) if isinstance(params, str) else params
     scan = session.open(data, reading, model, passes=output.needs_types, decodes=output.needs_types)
-    check_outputs(scan.source, [Location.of(params)], [output.location])
+    check_outputs(scan.source, read, [output.location])
     binding = bind(model, scan.source.names, how)
     with output.staged(scan.source) as staged:
         binding.prepare(scan)
@@ -57,7 +58,7 @@ def in_memory(model: Model) -> Callable[[Any, Policy | Undoing], Any]:
         if isinstance(data, Mapping):
             return scale_row(bound(tuple(map(str, data)), "the row", how), data)
         if isinstance(data, str | os.PathLike):
-            raise UsageError(f"expected a pandas DataFrame, not {type(data)}")
+            raise UsageError("a file is scaled into another file", "Name it with output=.")
         with Session(Running()) as session:
             scan = session.open(data, Reading())
             binding = bound(tuple(scan.source.names.names), scan.source.names.owner, how)

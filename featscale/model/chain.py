@@ -20,7 +20,7 @@ def check_domain(call: Call, batch: Batch, first: bool) -> None:
     batch.refuse(
         kind.outside(batch.x),
         f"is{when} outside the domain of {call.name}, which needs {kind.domain}",
-        "asinh and yeojohnson take any number. In transform, --out-of-range clip also helps.",
+        kind.advice,
     )
 
 
@@ -58,7 +58,7 @@ class Chain:
         return self._run(_backward, batch)
 
     def check_invertible(self) -> None:
-        if self.by_row:
+        if not all(step.invertible for step in self.steps):
             raise UsageError(
                 f"{self.method} has no inverse, because a row's norm is not kept",
                 f"It was applied to {listing(self.columns)}; name other columns with -c.",

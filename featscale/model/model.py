@@ -46,6 +46,9 @@ class Origin:
     booleans: tuple[str, ...] = ()
     marks: Marks | None = None
     layout: Layout = Layout()
+    weight: str | None = None
+    # The columns of each `--shared`.
+    shared: tuple[tuple[str, ...], ...] = ()
 
     def marks_for(self, separator: str) -> tuple[Marks | None, bool]:
         """The marks that bear on a source with this separator, and whether it is training's."""
@@ -67,6 +70,14 @@ class Grouping:
     max: Floats
     # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
     moments: Floats | None = None
+
+
+def pool_ends(low: Floats, high: Floats, pools: Iterable[Ints]) -> tuple[Floats, Floats]:
+    """The columns of a pool have one training range."""
+    low, high = low.copy(), high.copy()
+    for columns in pools:
+        low[columns], high[columns] = np.fmin.reduce(low[columns]), np.fmax.reduce(high[columns])
+    return low, high
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from featscale.arrays import Floats
 from featscale.errors import FeatscaleError, quote
 from featscale.model.chain import Chain
 from featscale.model.migrate import upgrade
-from featscale.model.model import Grouping, Layout, Model, Origin
+from featscale.model.model import Grouping, Layout, Model, Origin, pool_ends
 from featscale.model.profile import PERCENTILES, Profile
 from featscale.stats.ragged import Ragged
 from featscale.steps.base import Step
@@ -41,6 +41,8 @@ def dumps(model: Model, source_path: str | None) -> bytes:
             "rows": origin.rows,
             "columns": _inline(origin.columns),
             "where": _inline(origin.where),
+            **({} if origin.weight is None else {"weight": origin.weight}),
+            **({"shared": _inline(origin.shared)} if origin.shared else {}),
         },
         "reading": {
             "na": _inline(origin.na),
@@ -166,6 +168,8 @@ def _load_model(document: dict[str, Any]) -> Model:
         tuple(reading["booleans"]),
         reading["marks"] and Marks(**reading["marks"]),
         Layout(**reading["layout"]),
+        source.get("weight"),
+        tuple(map(tuple, source.get("shared", ()))),
     )
     try:
         "a".encode(origin.layout.encoding or "utf-8")
@@ -180,7 +184,7 @@ def _load_model(document: dict[str, Any]) -> Model:
     _require(set(columns) <= set(origin.columns), "a scaled column is not among the source's")
     _require(set(document["profiles"]) == set(columns), "the profiles do not match the columns")
     mixed = any(chain.by_row and document["target"] in chain.columns for chain in chains)
-    _require(not mixed, "the target is in a row norm")
+    _require(not mixed, "the target is mixed with other columns")
 
     profiles = [document["profiles"][name] for name in columns]
     arrays: dict[str, Any] = {
@@ -193,14 +197,18 @@ def _load_model(document: dict[str, Any]) -> Model:
     _require(ordered and (profile.min <= profile.max).all(), "a profile is out of order")
     _require(profile.count.all(), "a profile counts no values")
 
-    grouping = Grouping((), KeyIndex(), profile.min[:, None], profile.max[:, None])
+    position = {name: i for i, name in enumerate(columns)}
+    _require(set(origin.shared) <= {chain.columns for chain in chains}, "a pool is not a chain")
+    pools = (np.array([position[name] for name in pool]) for pool in origin.shared)
+    ends = pool_ends(profile.min[:, None], profile.max[:, None], pools)
+    grouping = Grouping((), KeyIndex(), *ends)
     if "groups" in document:
-        grouping = _load_grouping(groups, columns, profile, origin)
+        grouping = _load_grouping(groups, columns, profile, origin, grouping)
     return Model(origin, document["target"], chains, profile, grouping)
 
 
 def _load_grouping(
-    entry: dict[str, Any], columns: list[str], profile: Profile, origin: Origin
+    entry: dict[str, Any], columns: list[str], profile: Profile, origin: Origin, ungrouped: Grouping
 ) -> Grouping:
     by, keys, typed = tuple(entry["by"]), tuple(map(tuple, entry["keys"])), tuple(entry["typed"])
     _require(len(set(by)) == len(by), "a --by column is repeated")
@@ -208,10 +216,11 @@ def _load_grouping(
     _require(len(set(keys)) == len(keys), "a group's key is repeated")
 
     def table(stored: dict[str, Any], name: str) -> Any:
-        ungrouped = dict(zip(columns, getattr(profile, name).tolist(), strict=True))
-        return _load_values(ungrouped, stored[name], name, columns, len(keys))
+        overall = dict(zip(columns, getattr(profile, name).tolist(), strict=True))
+        return _load_values(overall, stored[name], name, columns, len(keys))
 
     low, high, moments = table(entry, "min"), table(entry, "max"), None
+    low[:, :1], high[:, :1] = ungrouped.min, ungrouped.max
     _require((low <= high).all(), "a group's minimum is above its maximum")
     if "moments" in entry:
         moments = np.stack([table(entry["moments"], name) for name in _MOMENTS])

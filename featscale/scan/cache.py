@@ -6,21 +6,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from featscale.arrays import Floats, Mask, adjacent_runs
 from featscale.tables.blocks import Span
 from featscale.tables.keys import Keys
+from featscale.tables.where import Seen
+
+
+class Chosen(NamedTuple):
+    """A block's training rows."""
+
+    # None unless `--where`, a weight or empty rows below the table can leave some out.
+    kept: Mask | None
+    seen: Seen
+    weights: Floats | None
 
 
 @dataclass(frozen=True)
 class Parsed:
     x: Floats
     keys: Keys | None
-    # The training rows, if `--where` or empty rows below the table leave any out.
-    kept: Mask | None
+    chosen: Chosen
     outline: Any = None
 
 

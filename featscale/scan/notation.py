@@ -9,26 +9,28 @@ import numpy as np
 
 from featscale.errors import FeatscaleError
 from featscale.model.model import Origin
+from featscale.options import Filter
 from featscale.scan.reader import Reader
 from featscale.tables.blocks import File
-from featscale.tables.keys import Where
 from featscale.tables.source import Source
+from featscale.tables.where import Notations, Weight, Where
 from featscale.values.marks import Case, Evidence, Ruling, spelt_out, told
 from featscale.values.numbers import MISSING, Notation
 
 # How many cells are looked at: first a few, and more if those settle nothing.
 _FEW_CELLS, _MANY_CELLS = 4_000, 100_000
 _FEWEST_ROWS = 8
+_EVERY_ROW = Reader(())
 
 
 def settle(
     source: Source,
     columns: Sequence[str],
     named: Collection[str],
-    where: Where | None = None,
+    rows: Reader = _EVERY_ROW,
     origin: Origin | None = None,
 ) -> Ruling:
-    """Give each file its notation, judged by `columns` in the first rows that `where` selects.
+    """Give each file its notation, judged by `columns` in the first rows that `rows` trains on.
 
     Those that are not `named` have a say only if they hold numbers. `origin` is a sidecar's.
     """
@@ -37,7 +39,7 @@ def settle(
         files = [file for file in source.files if file.separator == separator]
         # In a typed table, text is taken for numbers only on request.
         written = [n for n in columns if files[0].holds_text(n) and (separator or n in named)]
-        ruling, evidence = _judge(source, files, written, named, where, origin)
+        ruling, evidence = _judge(source, files, written, named, rows, origin)
         notation = ruling.notation
         if reading.thousands and reading.thousands not in notation.thousands:
             notation = replace(notation, thousands=spelt_out(reading.thousands))
@@ -50,12 +52,30 @@ def settle(
     return replace(rulings[0], witnesses=frozenset().union(*(v.witnesses for v in rulings)))
 
 
+def where_of(options: Filter, source: Source) -> Where | None:
+    where = Where.parse(options, source.names)
+    for name, limits in where.ranges.items():
+        limits.notations.update(_alone(source, [] if limits.of_instants else [name]))
+    return where if options.where else None
+
+
+def weight_of(column: str, source: Source, where: Where | None) -> Weight:
+    return Weight(column, _alone(source, [column], Reader((), where=where)))
+
+
+def _alone(source: Source, columns: list[str], rows: Reader = _EVERY_ROW) -> Notations:
+    """A column that chooses the training rows is read before they can settle anything."""
+    stored = [name for name in columns if name in source.files[0].names]
+    settle(source, stored, stored, rows)
+    return {file.separator: file.notation for file in source.files}
+
+
 def _judge(
     source: Source,
     files: list[File],
     columns: list[str],
     named: Collection[str],
-    where: Where | None,
+    rows: Reader,
     origin: Origin | None,
 ) -> tuple[Ruling, list[Evidence]]:
     reading, separator = source.request.reading, files[0].separator
@@ -63,7 +83,7 @@ def _judge(
 
     def gather(cells: int) -> list[Evidence]:
         evidence = [Evidence(name, name in named) for name in columns]
-        for column, sample in zip(evidence, first_cells(files, columns, where, cells), strict=True):
+        for column, sample in zip(evidence, first_cells(files, columns, rows, cells), strict=True):
             column.add(sample, missing)
         return evidence
 
@@ -92,26 +112,29 @@ def _has_decimal_commas(files: list[File], scaled: Sequence[str]) -> bool:
     others = [
         Evidence(name, named=False) for name in sorted(set(files[0].names).difference(scaled))
     ]
-    samples = first_cells(files, [column.name for column in others], None, _FEW_CELLS)
+    samples = first_cells(files, [column.name for column in others], _EVERY_ROW, _FEW_CELLS)
     for column, sample in zip(others, samples, strict=True):
         column.add(sample, MISSING)
     return any(column.counts and column.shows_comma for column in others)
 
 
 def first_cells(
-    files: Sequence[File], columns: Sequence[str], where: Where | None, cells: int
+    files: Sequence[File], columns: Sequence[str], rows: Reader, cells: int
 ) -> list[list[str]]:
-    """About this many cells of some text columns, from the first rows that `where` selects."""
+    """About this many cells of some text columns, from the first rows that `rows` trains on."""
     found: list[list[str]] = [[] for _ in columns]
     if not columns:
         return found
-    reader, wanted = Reader(tuple(columns), where=where), max(cells // len(columns), _FEWEST_ROWS)
+    reader, wanted = (
+        Reader(tuple(columns), where=rows.where, weight=rows.weight),
+        max(cells // len(columns), _FEWEST_ROWS),
+    )
     for block in chain.from_iterable(file.preview(reader.names) for file in files):
         read = block.cells(reader.names)
-        kept, _ = reader.training_rows(block, read)
-        rows = (np.arange(read.rows) if kept is None else np.flatnonzero(kept))[:wanted]
-        for sample, more in zip(found, read.spellings(columns, rows), strict=True):
+        kept = reader.training_rows(block, read).kept
+        top = (np.arange(read.rows) if kept is None else np.flatnonzero(kept))[:wanted]
+        for sample, more in zip(found, read.spellings(columns, top), strict=True):
             sample += more
-        if not (wanted := wanted - len(rows)):
+        if not (wanted := wanted - len(top)):
             break
     return found

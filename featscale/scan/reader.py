@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featscale.arrays import Mask
-from featscale.scan.cache import Cache, Parsed
+from featscale.scan.cache import Cache, Chosen, Parsed
 from featscale.tables.blocks import Block, Cells
-from featscale.tables.keys import Keys, Where
+from featscale.tables.keys import Keys
+from featscale.tables.where import Seen, Weight, Where
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,31 @@ class Reader:
     cache: Cache | None = None
     # The `by` columns whose trained keys are integers, as version 1 made of durations and periods.
     counted: frozenset[str] = frozenset()
+    weight: Weight | None = None
 
     @property
     def names(self) -> list[str]:
         """Every column that it looks at."""
-        return [*self.columns, *self.by, *(self.where.columns if self.where else ())]
+        return [*self.columns, *self.beside]
 
-    def training_rows(self, block: Block, cells: Cells) -> tuple[Mask | None, dict[str, set[str]]]:
-        """None for all of them. Also returns some values of each `--where` column."""
-        filled = np.arange(cells.rows) < cells.rows - cells.padding if cells.padding else None
-        if self.where is None:
-            return filled, {}
-        kept, seen = self.where.rows(block.file, cells)
-        return kept if filled is None else kept & filled, seen
+    @property
+    def beside(self) -> list[str]:
+        """Those that it looks at to choose, group and weigh the rows."""
+        tested = self.where.columns if self.where else []
+        return [*self.by, *tested, *([self.weight.column] if self.weight else [])]
+
+    def training_rows(self, block: Block, cells: Cells) -> Chosen:
+        if not (cells.padding or self.where or self.weight):
+            return Chosen(None, Seen(), None)
+        kept, seen = np.arange(cells.rows) < cells.rows - cells.padding, Seen()
+        if self.where:
+            passed, seen = self.where.rows(block.file, cells)
+            kept &= passed
+        if not self.weight:
+            return Chosen(kept, seen, None)
+        weights = self.weight.read(block.file, cells, kept)
+        kept &= weights > 0
+        return Chosen(None if kept.all() else kept, seen, weights)
 
     def read(self, block: Block) -> Parsed:
         return self._recall(block) or self._parse(block, block.cells(self.names))
@@ -49,12 +61,12 @@ class Reader:
         return self.cache.load(block.span, self.columns) if self.cache else None
 
     def _parse(self, block: Block, cells: Cells) -> Parsed:
-        kept, _ = self.training_rows(block, cells)
+        chosen = self.training_rows(block, cells)
         numbers = cells.numbers(self.columns, self.booleans)
         with cells.explaining(self.columns):
-            numbers.check(kept)
+            numbers.check(chosen.kept)
         return Parsed(
             numbers.x,
             Keys.read(block.file, cells, self.by, self.counted) if self.by else None,
-            kept,
+            chosen,
         )

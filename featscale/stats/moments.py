@@ -1,6 +1,7 @@
 """Counts, extremes, means and standard deviations that merge without losing digits."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -22,7 +23,10 @@ def negligible(low: Floats, high: Floats) -> Mask:
 
 @dataclass(frozen=True)
 class Moments:
-    """Six statistics × columns × groups. All but the count are NaN where there is no value."""
+    """Six statistics × columns × groups. All but the count are NaN where there is no value.
+
+    With weights, the count is their sum.
+    """
 
     table: Floats
 
@@ -64,6 +68,11 @@ class Moments:
     def take(self, columns: Ints) -> "Moments":
         return Moments(self.table[:, columns])
 
+    def pooled(self) -> "Moments":
+        """Of all the columns' values together."""
+        with np.errstate(all="ignore"):
+            return Moments(reduce(_combine, np.split(self.table, self.table.shape[1], axis=1)))
+
 
 MomentsPart = tuple[Floats, Ints, int]
 
@@ -92,24 +101,26 @@ def sums(x: Floats, groups: Groups) -> list[Floats]:
         x = np.ldexp(x, groups.spread(-exponent))
 
     total = groups.reduce(np.add, x)
-    count, present = np.zeros(total.shape) + groups.sizes, None
+    count, weights, unit = np.zeros(total.shape) + groups.sizes, None, np.zeros_like(exponent)
+    if groups.weights is not None:
+        weights, shift = groups.relative_weights
+        unit += shift
     if np.count_nonzero(np.isnan(total)):
-        present = ~np.isnan(x)
-        x = np.fmax(x, groups.spread(np.ldexp(low, -exponent)))  # Any number: it is masked next.
-        count, total = groups.reduce(np.add, present), groups.reduce(np.add, x * present)
-
+        weights = ~np.isnan(x) if weights is None else ~np.isnan(x) * weights
+        x = np.fmax(x, groups.spread(np.ldexp(low, -exponent)))  # Any number: its weight is 0.
+    if weights is not None:
+        count[:], total = groups.reduce(np.add, weights), groups.reduce(np.add, x * weights)
     origin = total / count
     deviation = x - groups.spread(origin)
-    if present is not None:
-        deviation *= present
-    offsets = groups.reduce(np.add, deviation)
-    squares = groups.reduce(np.add, np.square(deviation, out=deviation))
-    return [count, low, high, origin, offsets, squares, exponent]
+    weighted = deviation if weights is None else deviation * weights
+    offsets = groups.reduce(np.add, weighted)
+    squares = groups.reduce(np.add, np.multiply(deviation, weighted, out=deviation))
+    return [count, low, high, origin, offsets, squares, exponent, unit]
 
 
 def finish(pieces: list[list[Floats]], groups: Groups) -> MomentsPart:
     """Put the `sums` of consecutive columns together."""
-    count, low, high, origin, offsets, squares, exponent = map(
+    count, low, high, origin, offsets, squares, exponent, unit = map(
         np.concatenate, zip(*pieces, strict=True)
     )
     offset = offsets / count
@@ -118,7 +129,11 @@ def finish(pieces: list[list[Floats]], groups: Groups) -> MomentsPart:
     constant = low == high
     origin = np.where(constant, low, np.ldexp(origin, exponent))
     offset, std = (np.where(constant, 0, np.ldexp(v, exponent)) for v in (offset, std))
-    return np.stack([count, low, high, origin, offset, std]), groups.ids, groups.count
+    return (
+        np.stack([np.ldexp(count, unit), low, high, origin, offset, std]),
+        groups.ids,
+        groups.count,
+    )
 
 
 def _combine(a: Floats, b: Floats) -> Floats:

@@ -21,6 +21,8 @@ class Groups:
     starts: Ints
     rows: int
     count: int
+    # What each row counts for, if not 1. Only the steps that say so are given these.
+    weights: Floats | None = None
 
     @classmethod
     def single(cls, rows: int) -> Self:
@@ -35,10 +37,27 @@ class Groups:
     def sizes(self) -> Ints:
         return np.diff(self.starts, append=self.rows)
 
+    @cached_property
+    def relative_weights(self) -> tuple[Floats, NDArray[Any]]:
+        """The weights over a power of two that brings each group's near 1, and its exponent."""
+        assert self.weights is not None
+        exponent = np.frexp(self.reduce(np.maximum, self.weights))[1]
+        return np.ldexp(self.weights, self.spread(-exponent)), exponent
+
     @property
     def of_row(self) -> Ints:
         """Each row's group, in a shape that broadcasts over the rows."""
         return self.spread(self.ids)
+
+    def pooled(self, x: Floats) -> tuple[Floats, "Groups"]:
+        """All the columns as one, in which each group's values still lie together."""
+        order: Any = "C" if len(self.ids) == 1 else "F"
+        weights = self.weights
+        if weights is not None:
+            weights = np.broadcast_to(weights, x.shape).ravel(order)
+        return x.ravel(order)[None], Groups(
+            self.ids, self.starts * len(x), x.size, self.count, weights
+        )
 
     def reduce(self, operation: np.ufunc, x: NDArray[Any]) -> Floats:
         if len(self.ids) == 1:  # `reduceat` would hold the GIL.

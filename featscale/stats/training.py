@@ -31,6 +31,10 @@ class Training:
         sample = None if self.sample is None else pick(self.sample, columns)
         return Training(sample, self.known and self.known.take(columns))
 
+    def pooled(self) -> "Training":
+        sample = None if self.sample is None else self.sample.reshape(1, -1)
+        return Training(sample, self.known and self.known.pooled())
+
     def moments(self) -> Fit[Moments]:
         if self.known is None:
             self.known = yield MomentsNeed()

@@ -22,8 +22,14 @@ class Step:
 
     # Completes "outside the domain of log, which needs ...".
     domain: ClassVar[str] = ""
+    # What to do about a value outside it.
+    advice: ClassVar[str] = (
+        "asinh and yeojohnson take any number. In transform, --out-of-range clip also helps."
+    )
     # Whether a result depends on the other columns of its row.
     by_row: ClassVar[bool] = False
+    invertible: ClassVar[bool] = True
+    most_columns: ClassVar[int | None] = None
     # Whether fitting takes more than moments, so that parsed text is worth keeping.
     rereads: ClassVar[bool] = False
     # Whether the result leaps at some values, which `ties` then lists.
@@ -38,6 +44,11 @@ class Step:
         """Learn from `data`. The default is for steps that have nothing to learn."""
         yield from ()
         return cls(*args)
+
+    @classmethod
+    def takes_weights(cls, *args: Any) -> bool:
+        """Whether `fit` is right with `--weight`. By default, only if there is nothing to learn."""
+        return all(field.type is float for field in fields(cls))
 
     def apply(self, x: Floats) -> Floats:
         """Scale `x` without changing it. SQL export traces this same code."""

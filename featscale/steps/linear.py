@@ -24,6 +24,11 @@ class Standard(Step):
         correction = np.sqrt(m.count / np.maximum(m.count - 1, 1)) if "sample" in args else 1.0
         return cls(m.mean, data.divisor(m.std * correction))
 
+    @classmethod
+    def takes_weights(cls, *args: Any) -> bool:
+        # There is no one answer to what n − 1 is under weights.
+        return "sample" not in args
+
     def apply(self, x: Floats) -> Floats:
         return (x - self.mean) / self.std
 
@@ -136,6 +141,10 @@ class DivStd(Divide):
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
         return cls(data.divisor(m.std))
+
+    @classmethod
+    def takes_weights(cls, *args: Any) -> bool:
+        return True
 
 
 class DivRange(Divide):

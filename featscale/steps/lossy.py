@@ -45,5 +45,9 @@ class Fill(Lossy):
             return cls(median)
         return cls(m.mean if args[0] == "mean" else np.full(m.count.shape, args[0]))
 
+    @classmethod
+    def takes_weights(cls, *args: Any) -> bool:
+        return "median" not in args
+
     def apply(self, x: Floats) -> Floats:
         return np.where(np.isnan(x), self.value, x)

@@ -8,6 +8,7 @@ from featscale.steps.base import Step, divisor
 
 class RowNorm(Step):
     by_row = True
+    invertible = False
     keeps_constant = False
 
     @staticmethod

@@ -37,7 +37,8 @@ def _call(text: str) -> Call:
     if name in AMBIGUOUS:
         raise UsageError(f"{quote(name)} is ambiguous", f"It can mean {AMBIGUOUS[name]}.")
     if name in (AUTO, NONE):
-        raise UsageError(f"{name} stands alone: it takes no arguments and joins no chain")
+        place = "comes last in a chain" if name == AUTO else "stands alone"
+        raise UsageError(f"{name} {place}, and takes no arguments")
     if name not in METHODS:
         nearest = get_close_matches(name.removesuffix("scaler"), [*METHODS, *ALIASES, AUTO], n=1)
         hint = f"Did you mean {nearest[0]}?" if nearest else f"The steps are {', '.join(METHODS)}."

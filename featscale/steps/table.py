@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from featscale.steps import functions, linear, lossy, norms, power, quantile, squashing
+from featscale.steps import functions, linear, lossy, norms, power, quantile, squashing, whitening
 from featscale.steps.base import Step
 
 
@@ -43,6 +43,7 @@ METHODS = {
         Method("quantile[:normal]", quantile.Quantile, "rank in 0..1, or its normal score"),
         Method("winsorize[:QLO:QHI]", lossy.Winsorize, "clip to percentiles, default 1 and 99"),
         Method("fill:mean|median|NUMBER", lossy.Fill, "fill missing values"),
+        Method("zca", whitening.Zca, "centre, and remove the correlations between the columns"),
         Method("l1", norms.L1, "each row over its sum of absolute values"),
         Method("l2", norms.L2, "each row over its length"),
         Method("linf", norms.LInf, "each row over its largest absolute value"),
@@ -57,6 +58,6 @@ AMBIGUOUS = {
     "std": "standard (centre, then divide by std) or divstd (only divide)",
 }
 
-# Whole choices for a column, which cannot be joined into a chain.
+# These are no steps. The first may end a chain, and the second stands alone.
 AUTO = "auto"
 NONE = "none"

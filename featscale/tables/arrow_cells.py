@@ -135,6 +135,12 @@ class ArrowCells(Cells):
     def typed(self, names: Sequence[str]) -> list[Any]:
         return list(map(self.column, names))
 
+    def stored(self, name: str) -> Any:
+        column = self.column_of_numbers(name)
+        column = column.dictionary_decode() if types.is_dictionary(column.type) else column
+        ordered = is_numeric(column.type) or types.is_timestamp(column.type)
+        return column if ordered or types.is_date(column.type) else self.text(name)
+
     def column_of_numbers(self, name: str) -> Any:
         return self.column(name)
 

@@ -250,6 +250,10 @@ class Cells(ABC):
     def typed(self, names: Sequence[str]) -> list[Any]:
         """Columns, in the file's order, as Arrow arrays of the types that `File.schema` states."""
 
+    def stored(self, name: str) -> Any:
+        """A column as an Arrow array: of numbers or instants if it is stored so, or else text."""
+        return self.text(name, strict=False)
+
     def outline(self) -> Any:
         """Whatever would make it quicker to read this block again."""
         return None

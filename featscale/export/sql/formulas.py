@@ -14,6 +14,7 @@ from featscale.steps.base import Step, divisor
 from featscale.steps.norms import L1, L2, LInf
 from featscale.steps.quantile import Quantile
 from featscale.steps.syntax import Call
+from featscale.steps.whitening import Zca
 
 
 def trace(chain: Chain, inputs: list[Expr]) -> list[Expr]:
@@ -47,6 +48,8 @@ def _apply(call: Call, step: Step, xs: list[Any]) -> list[Any]:
     if step.domain:
         problem = f"is outside the domain of {call.name}, which needs {step.domain}"
         xs = [case((step.outside(x), _refuse(x, problem)), otherwise=x) for x in xs]
+    if isinstance(step, Zca):
+        return _mixed(step.matrix, [x - mean for x, mean in zip(xs, step.mean, strict=True)])
     if step.by_row:
         return _over_norm(step, xs)
     if isinstance(step, Quantile):
@@ -93,6 +96,11 @@ def _total(terms: list[Any]) -> Any:
     """A sum that skips NULL. It is halved, because both databases limit an expression's depth."""
     half = len(terms) // 2
     return _total(terms[:half]) + _total(terms[half:]) if half else Expr("coalesce", terms[0], 0)
+
+
+def _mixed(matrix: Ragged, xs: list[Any]) -> list[Any]:
+    rows = (matrix[column].padded().T for column in range(len(xs)))
+    return [_total([x * factor for x, factor in zip(xs, row, strict=True)]) for row in rows]
 
 
 # The norm of a row whose largest absolute value is 1.

@@ -5,13 +5,15 @@ from typing import Any
 from featscale.jobs import sidecar_file
 from featscale.jobs.check.columns import measure
 from featscale.jobs.session import Session
-from featscale.options import Reading, Thresholds
+from featscale.options import Filter, Reading, Thresholds
+from featscale.scan.notation import where_of
 from featscale.tables.location import Location
 
 
 def check(
-    session: Session, data: str, params: str, thresholds: Thresholds, reading: Reading
+    session: Session, data: str, params: str, thresholds: Thresholds, rows: Filter, reading: Reading
 ) -> dict[str, Any]:
     """The document that `--json` prints."""
     model = sidecar_file.load(Location.of(params))
-    return measure(session.open(data, reading, model, passes=False), model, thresholds)
+    scan = session.open(data, reading, model, passes=False, decodes=bool(rows.where))
+    return measure(scan, model, thresholds, where_of(rows, scan.source))

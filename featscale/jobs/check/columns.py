@@ -19,6 +19,7 @@ from featscale.options import Policy, Thresholds
 from featscale.scan.scan import Scan
 from featscale.stats.moments import MomentsNeed, MomentsPart
 from featscale.tables.blocks import Block
+from featscale.tables.where import Seen, Where
 
 # The chance that an honest sample fails one of the two tests in any column.
 SIGNIFICANCE = 0.01
@@ -31,11 +32,12 @@ class _Count:
     # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
     marks: Floats
 
-    def __call__(self, block: Block) -> tuple[Ints, Ints, MomentsPart | None]:
+    def __call__(self, block: Block) -> tuple[Ints, Ints, MomentsPart | None, Seen]:
         """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
         parsed = self.binding.reader.read(block)
+        kept, seen, _ = parsed.chosen
         batch = self.binding.batch(parsed.x, parsed.keys)
-        batch = batch if parsed.kept is None else batch.take(np.flatnonzero(parsed.kept))
+        batch = batch if kept is None else batch.take(np.flatnonzero(kept))
         x, beyond = batch.x, self.binding.beyond(batch)
         counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
         counts[:, 1] = np.count_nonzero(beyond, axis=1)
@@ -45,7 +47,7 @@ class _Count:
                 np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
             )
         unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
-        return counts, np.array([x.shape[1], unseen]), summarise_groups(self.binding, batch)
+        return counts, np.array([x.shape[1], unseen]), summarise_groups(self.binding, batch), seen
 
 
 def _marks(binding: Binding, percentiles: Floats) -> Floats:
@@ -78,7 +80,9 @@ def _missing_chance(missing: int, rows: int, train_missing: int, train_rows: int
     return float(hypergeom.sf(missing - 1, rows + train_rows, missing + train_missing, rows))
 
 
-def measure(scan: Scan, model: Model, thresholds: Thresholds) -> dict[str, Any]:
+def measure(
+    scan: Scan, model: Model, thresholds: Thresholds, where: Where | None
+) -> dict[str, Any]:
     source, max_drift, max_missing_increase = scan.source, *astuple(thresholds)
     found = match(model, source.names)
     features = model.features
@@ -99,16 +103,19 @@ def measure(scan: Scan, model: Model, thresholds: Thresholds) -> dict[str, Any]:
     if not pairs or not set(model.by).isdisjoint(absent):
         return document | {"ok": not absent}
 
-    binding = bind_pairs(model, source.names, pairs, Policy(unseen="global"))
+    binding = bind_pairs(model, source.names, pairs, Policy(unseen="global")).only(where)
     binding.prepare(scan)
     profile = model.profile.take(binding.positions)
     task = _Count(binding, _marks(binding, profile.percentiles))
     counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
-    by_group = None
-    for part, sizes, more in scan.blocks("checking", task, binding.reader.names):
+    by_group, seen = None, Seen()
+    for part, sizes, more, values_seen in scan.blocks("checking", task, binding.reader.names):
         counts, totals = counts + part, totals + sizes
         by_group = MomentsNeed().merge(by_group, more) if more else by_group
+        seen.add(values_seen)
     rows, unseen = totals.tolist()
+    if where:
+        where.check_values(seen, rows, source.location.name)
     document |= {"rows": rows, "rows_in_unseen_groups": unseen}
     if not rows:
         document["problems"].append("there are no rows")

@@ -26,7 +26,11 @@ class Compared:
 def compare(session: Session, train: str, options: Comparing, reading: Reading) -> Compared:
     require("sklearn", "compare")
     recipe = Recipe(
-        columns=tuple(options.columns), exclude=tuple(options.exclude), target=options.target
+        columns=tuple(options.columns),
+        exclude=tuple(options.exclude),
+        target=options.target,
+        where=tuple(options.where),
+        date_format=options.date_format,
     )
     scan = session.open(train, reading, decodes=True)
     data = rows.read(scan, recipe, options.task, options.max_rows)

@@ -1,7 +1,5 @@
 """The rows that `compare` learns from: a seeded sample of the features, with their labels."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,7 +53,8 @@ class _Draw:
             labels = [label for (label,) in map(key_of, parsed.keys.spelt)]
             known = np.array([label not in missing for label in labels], np.bool_)
             x = np.vstack([x, np.where(known[parsed.keys.codes], parsed.keys.codes, np.nan)])
-        x = x[:, ~np.isnan(x[-1])]
+        kept = parsed.chosen.kept
+        x = x[:, ~np.isnan(x[-1]) & (True if kept is None else kept)]
         tickets, won = self.lottery.draw(x, block.span.seed)
         if parsed.keys:
             used, won[-1] = np.unique(won[-1].astype(np.intp), return_inverse=True)
@@ -68,10 +67,6 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
     source, plan = scan.source, make_plan(recipe, scan.source)
     target = plan.target
     assert target is not None
-    # Choosing a method on held-out rows leaks them as surely as fitting on them.
-    with _advising("Select the training files with a quoted glob."):
-        if leaks.check_pooling(source, source.files, force=False):
-            scan.listener.note(f"note: {source.location.name} is named like held-out data; is it?")
     also = [] if target in source.passed_over else [target]
     selection = select(
         scan, replace(plan, automatic=[*plan.automatic, *also]), leaks.split_columns(source)
@@ -79,16 +74,14 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
     found = selection.found
     if selection.ruling.note:
         scan.listener.note(selection.ruling.note)
-    with _advising("Compare on a file of the training rows alone."):
-        leaks.check_split_columns(source, plan, found, force=False)
+    # Choosing a method on held-out rows leaks them as surely as fitting on them.
+    if leaks.check_training_rows(source, plan, found, force=None):
+        scan.listener.note(f"note: {source.location.name} is named like held-out data; is it?")
     columns = tuple(selection.choices()[0])
 
     numeric = _is_numeric(source, found, target, task)
-    reader = (
-        Reader((*columns, target), booleans=found.reader.booleans)
-        if numeric
-        else Reader(columns, by=(target,), booleans=found.reader.booleans)
-    )
+    reader = Reader((*columns, target), (), plan.where, found.reader.booleans)
+    reader = reader if numeric else replace(reader, columns=columns, by=(target,))
     draw = _Draw(reader, Lottery(most))
     sample, labelled = Sample(most), 0
     codes: dict[str, int] = {}
@@ -103,15 +96,6 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
     values = sample.values()
     y = values[-1] if numeric else np.array(list(codes), object)[values[-1].astype(np.intp)]
     return Labelled(target, columns, values[:-1].T, y, found.rows, found.rows - labelled)
-
-
-@contextmanager
-def _advising(hint: str) -> Iterator[None]:
-    """A guard's own advice names options that only `fit` has."""
-    try:
-        yield
-    except FeatscaleError as error:
-        raise FeatscaleError(error.message, hint) from None
 
 
 def _is_numeric(source: Source, found: Survey, target: str, task: str | None) -> bool:

@@ -13,7 +13,8 @@ from featscale.jobs.inspect.sidecar import describe_model, describe_profile
 from featscale.jobs.inspect.statistics import Document
 from featscale.jobs.session import Session
 from featscale.names import Names
-from featscale.options import Columns, Policy, Reading, Recipe
+from featscale.options import Columns, Filter, Policy, Reading, Recipe
+from featscale.scan.notation import where_of
 from featscale.tables.location import Location
 from featscale.tables.output import check_outputs
 from featscale.tables.staging import save
@@ -26,6 +27,7 @@ def inspect(
     subject: str,
     params: str | None,
     columns: Columns,
+    rows: Filter,
     reading: Reading,
     plot: str | None,
     draw: Callable[[str, list[Document], str], bytes],
@@ -35,21 +37,25 @@ def inspect(
         if not plot.lower().endswith((".png", ".svg", ".pdf")):
             raise UsageError("--plot takes a file that ends in .png, .svg or .pdf")
         require("plot", "--plot")
-    place, source = Location.of(subject), None
+    place, source, decodes = Location.of(subject), None, bool(rows.where)
     if sidecar_file.is_sidecar(place):
-        if params is not None:
-            raise UsageError("-p goes with data", "For example: inspect test.csv -p scaler.json")
+        if params is not None or rows.where:
+            option = "--where" if params is None else "-p"
+            raise UsageError(
+                f"{option} goes with data", "For example: inspect test.csv -p scaler.json"
+            )
         model = sidecar_file.load(place)
         document = describe_model(model, sidecar_file.relative_source(model, place))
         drawn = describe_profile(model) if plot else []
     elif params is not None:
         model = sidecar_file.load(Location.of(params))
-        source = (scan := session.open(subject, reading, model)).source
-        document = describe_effect(scan, bind(model, source.names, Policy()))
+        source = (scan := session.open(subject, reading, model, decodes=decodes)).source
+        binding = bind(model, source.names, Policy()).only(where_of(rows, source))
+        document = describe_effect(scan, binding)
         drawn = document["columns"]
     else:
-        source = (scan := session.open(subject, reading)).source
-        document = describe_data(scan, Recipe(**asdict(columns)))
+        source = (scan := session.open(subject, reading, decodes=decodes)).source
+        document = describe_data(scan, Recipe(**asdict(columns), **asdict(rows)))
         drawn = [c | {"before": c["statistics"]} for c in document["columns"] if c["scaled"]]
 
     if document["kind"] != "data":

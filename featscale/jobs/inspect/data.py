@@ -15,6 +15,7 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats.shape import describe
 from featscale.steps.auto import suggest
+from featscale.tables.arrow import take
 from featscale.tables.blocks import Block
 
 
@@ -25,13 +26,16 @@ def describe_data(scan: Scan, recipe: Recipe) -> Document:
     readable = tuple(name for name in source.names.names if name not in typed)
     entries: dict[str, Document] = {}
     if typed:
-        counts = scan.blocks("reading", partial(_nulls, list(typed)), list(typed))
+        reader = Reader(tuple(typed), where=plan.where)
+        counts = scan.blocks("reading", partial(_nulls, reader), reader.names)
         rows, *nulls = reduce(np.add, counts, np.zeros(len(typed) + 1, np.intp)).tolist()
         for (name, kind), missing in zip(typed.items(), nulls, strict=True):
             entries[name] = _entry(name, kind.name.lower(), missing, plan.left[name])
 
     if readable:
-        selection = examine(scan, plan, cached(scan, Reader(readable)), exact=True)
+        selection = examine(
+            scan, plan, cached(scan, Reader(readable, where=plan.where)), exact=True
+        )
         found, rows = selection.found, selection.found.rows
         if selection.ruling.note:
             scan.listener.note(selection.ruling.note)
@@ -78,14 +82,15 @@ def _add_statistics(
             entries[name]["suggestion"] = {"method": method, "reason": reason}
 
 
-def _nulls(names: list[str], block: Block) -> list[int]:
-    cells, partition = block.cells(names), block.file.partition
+def _nulls(reader: Reader, block: Block) -> list[int]:
+    cells, partition = block.cells(reader.names), block.file.partition
+    kept = reader.training_rows(block, cells).kept
+    rows = cells.rows if kept is None else int(kept.sum())
 
     def nulls(name: str) -> int:
-        return (
-            cells.rows * (not partition[name])
-            if name in partition
-            else cells.typed([name])[0].null_count
-        )
+        if name in partition:
+            return rows * (not partition[name])
+        (column,) = cells.typed([name])
+        return int((column if kept is None else take(column, np.flatnonzero(kept))).null_count)
 
-    return [cells.rows, *map(nulls, names)]
+    return [rows, *map(nulls, reader.columns)]

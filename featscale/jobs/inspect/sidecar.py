@@ -35,6 +35,8 @@ def describe_model(model: Model, source_path: str | None) -> Document:
         "source": source_path,
         "rows": model.origin.rows,
         "where": model.origin.where,
+        "weight": model.origin.weight,
+        "shared": model.origin.shared,
         "target": model.target,
         "by": model.by,
         "groups": model.grouping.index.keys,

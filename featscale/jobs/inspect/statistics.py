@@ -19,6 +19,5 @@ def statistics(shape: Shape, column: int) -> Document | None:
 
 def cached(scan: Scan, reader: Reader) -> Reader:
     """Exact statistics take several passes."""
-    return replace(
-        reader, cache=scan.new_cache(reader.columns) if scan.source.is_slow_to_read else None
-    )
+    worth_keeping = scan.source.is_slow_to_read or reader.where
+    return replace(reader, cache=scan.new_cache(reader.columns) if worth_keeping else None)

@@ -94,6 +94,10 @@ def _sidecar(document: Document) -> None:
     say(f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
     if document["target"] is not None:
         say(f"target: {document['target']}")
+    if document["weight"] is not None:
+        say(f"weight: {document['weight']}")
+    for pool in document["shared"]:
+        say(f"shared: {listing(pool)}")
     if document["by"]:
         keys = listing(["/".join(key) for key in document["groups"]])
         say(f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}")

@@ -1,0 +1,49 @@
+"""Replacing each `auto` by the steps that suit the values which reach it."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featscale.arrays import Ints
+from featscale.fitting.driver import Job, Rows, View, on
+from featscale.fitting.plan import Choice
+from featscale.fitting.stepwise import after, fit_chain
+from featscale.stats.shape import describe
+from featscale.stats.training import Training
+from featscale.steps.auto import suggest
+from featscale.steps.syntax import parse_chain
+
+# Each distinct choice, with its columns.
+Layout = list[tuple[Choice, Ints]]
+
+
+def lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
+    """`choices` has one for each of the reader's columns. Groups play no part in the choice."""
+    open_ = [(choice, columns) for choice, columns in _gathered(choices) if choice.auto]
+    jobs = [_endings(rows, choice, columns, data.take(columns)) for choice, columns in open_]
+    for (choice, columns), endings in zip(open_, rows.drive(jobs, "choosing"), strict=True):
+        for column, ending in zip(columns.tolist(), endings, strict=True):
+            choices[column] = replace(choice, calls=choice.calls + parse_chain(ending), auto=False)
+    return _gathered(choices)
+
+
+def _gathered(choices: list[Choice]) -> Layout:
+    columns: dict[Choice, list[int]] = {}
+    for column, choice in enumerate(choices):
+        columns.setdefault(choice, []).append(column)
+    return [(choice, np.array(members)) for choice, members in columns.items()]
+
+
+def _endings(rows: Rows, choice: Choice, columns: Ints, data: Training) -> Job[Any]:
+    names = tuple(rows.reader.columns[column] for column in columns)
+    view = View(columns, pooled=bool(choice.pool))
+    chain, _ = yield from fit_chain(names, choice.calls, view, data, [])
+    view, data = after(chain, view, data)
+    shape = yield from on(view, describe(data))
+    endings = [suggest(shape, column)[0] for column in range(len(shape.count))]
+    # Columns that are pooled or mixed must stay in one chain, so they take the commonest ending.
+    if choice.pool or choice.by_row:
+        return [Counter(endings).most_common(1)[0][0]] * len(columns)
+    return endings
