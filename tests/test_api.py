@@ -172,3 +172,20 @@ def test_scaler_can_be_pickled(scaler):
 
 def test_package_is_typed():
     assert files("featscale").joinpath("py.typed").is_file()
+
+
+def test_a_file_is_scaled_into_another_as_by_the_command(cli, samples):
+    scaler = featscale.fit("train.csv", method="robust")
+    scaler.save("s.json")
+    scaler.transform(Path("test.parquet"), output=Path("out.csv"), digits=9)
+    assert (
+        Path("out.csv").read_bytes()
+        == cli("transform", "test.parquet", "-ps.json", "--digits=9").stdout
+    )
+    scaler.inverse("out.csv", output="back.parquet")
+    assert np.allclose(
+        pd.read_parquet("back.parquet")["age"], pd.read_parquet("test.parquet")["age"]
+    )
+    for wrong, message in [({}, "output="), ({"output": "test.csv"}, "also an input")]:
+        with pytest.raises(featscale.FeatscaleError, match=message):
+            scaler.transform("test.csv", **wrong)

@@ -48,8 +48,8 @@ def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]
     return [
         f"fitted {plural(len(model.columns), 'column')} on {rows}{groups}{weighted}",
         *(
-            f"  {chain.method}{', shared' * (chain.columns in model.origin.shared)}: {listing(chain.columns)}"
-            for chain in model.chains
+            f"  {title}: {listing(c.columns)}"
+            for title, c in zip(titles, model.chains, strict=True)
         ),
         *["left alone"] * bool(left),
         *(f"  {line}" for line in by_reason(left)),

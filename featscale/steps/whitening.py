@@ -44,7 +44,8 @@ def _roots(correlations: Floats, std: Floats, varied: Mask) -> tuple[Floats, int
     """The covariance to the powers −1/2 and 1/2, and the number of directions that vary.
 
     The covariance itself is never formed, because beside a column in billions its eigenvalues
-    would lose one in thousandths. Jacobi's SVD of a factor of it keeps them at any scale.
+    would lose one in thousandths. The correlations whiten at any scale, and Jacobi's SVD gives
+    the turn that makes the result symmetric.
     """
     from scipy.linalg.lapack import dgejsv
 
@@ -54,10 +55,12 @@ def _roots(correlations: Floats, std: Floats, varied: Mask) -> tuple[Floats, int
     shares, directions = np.linalg.eigh(correlations[inner])
     real = shares > _NO_VARIANCE * shares[-1]
     factor = std[varied, None] * directions[:, real] * np.sqrt(shares[real])
-    # The options ask for accuracy under any scaling of the rows, and for every left vector alone.
-    sizes, axes, _, units, _, _ = dgejsv(factor, joba=2, jobu=1, jobv=3, jobr=0, jobt=0, jobp=0)
-    spreads = np.append(sizes * (units[0] / units[1]), np.ones(np.count_nonzero(~real)))
-    roots[0][inner], roots[1][inner] = (axes / spreads) @ axes.T, (axes * spreads) @ axes.T
+    undoing = (directions[:, real] / np.sqrt(shares[real])).T / std[varied]
+    # The options ask for accuracy under any scaling of the rows, and for all the left vectors.
+    sizes, left, right, *_ = dgejsv(factor, joba=2, jobu=1, jobv=0, jobr=0, jobt=0, jobp=0)
+    turn, flat = left[:, : len(sizes)] @ right.T, left[:, len(sizes) :] @ left[:, len(sizes) :].T
+    roots[0][inner] = turn @ (undoing - undoing @ flat) + flat
+    roots[1][inner] = factor @ turn.T + flat
     return roots, len(sizes)
 
 

@@ -1,7 +1,11 @@
 """-m, -c, -x, -t and -s together."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from support import read_json, table
+
+import featscale
 
 pytestmark = pytest.mark.usefixtures("samples")
 
@@ -38,7 +42,7 @@ def test_which_column_gets_which_chain(cli, options, expected):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-s age=log -s a*e=sqrt", '"age" is named by -s twice'),
+        ("-s ag*=log -s a*e=sqrt", '"age" is named by -s twice'),
         ("-t price -t defaulted", "--target can be given only once"),
         ("-o scaled.csv", "looks like a name for data"),
         ("-s age", "-s takes COLS=CHAIN"),
@@ -49,7 +53,7 @@ def test_which_column_gets_which_chain(cli, options, expected):
         ("-x incme", 'Did you mean "income"'),
         ("-t pric", 'Did you mean "price"?'),
         ("--where region", "COLUMN=VALUE"),
-        ("--where age>=30", "COLUMN=VALUE"),
+        ("--where age", "COLUMN=VALUE"),
     ],
 )
 def test_contradictions_are_usage_errors(cli, tmp_path, options, message):
@@ -63,3 +67,24 @@ def test_each_row_norm_is_over_its_own_columns(cli):
     assert [result.numbers(name)[0] for name in "abcd"] == [0.6, 0.8, 5 / 12, 1]
     result = cli("fit-transform", data, "-s", "a,b=linf", "-s", "c,d=linf")
     assert [result.numbers(name)[0] for name in "abcd"] == [0.75, 1, 5 / 12, 1]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_exact_name_overrides_a_glob_or_a_range(order):
+    frame = pd.DataFrame({name: [1.5, 2.5] for name in ("px_a", "px_b", "px_c")})
+    scale = ["px_*=minmax", "px_b=log", "px_c=none"][::order]
+    assert featscale.fit(frame, scale=scale).methods == {"px_a": "minmax", "px_b": "log"}
+    with pytest.raises(featscale.FeatscaleError, match='"px_a" is named by -s twice'):
+        featscale.fit(frame, scale=[*scale, "px_a:px_b=sqrt"])
+
+
+@pytest.mark.parametrize("before", ["fill:median", "log+fill:0"])
+def test_auto_judges_what_the_steps_before_it_put_out(before):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"tail": rng.lognormal(0, 2, 900), "bell": rng.normal(9, 1, 900)})
+    frame = frame.mask(rng.random(frame.shape) < 0.05)
+    between = featscale.fit(frame, method=before).transform(frame)
+    second = featscale.fit(between, method="auto")
+    scaler = featscale.fit(frame, method=f"{before}+auto")
+    assert scaler.methods == {name: f"{before}+{end}" for name, end in second.methods.items()}
+    assert np.allclose(scaler.transform(frame), second.transform(between), atol=1e-6)

@@ -10,6 +10,7 @@ import featscale
 from featscale.steps.table import METHODS
 
 FOLDER = Path(__file__).with_name("version1")
+NEWER = {"zca"}
 SIDECARS = sorted(FOLDER.glob("*.json"))
 
 
@@ -21,9 +22,9 @@ def test_still_loads_and_gives_the_same_values(cli, sidecar):
     assert "6 rows of train.csv" in cli("inspect", sidecar).out
 
 
-def test_every_step_has_a_frozen_sidecar():
+def test_every_step_of_that_version_has_a_frozen_sidecar():
     chains = [chain for path in SIDECARS for chain in read_json(path)["chains"]]
-    assert {step["step"] for chain in chains for step in chain["steps"]} == set(METHODS)
+    assert {step["step"] for chain in chains for step in chain["steps"]} == set(METHODS) - NEWER
 
 
 def test_its_marks_and_tokens_mean_what_they_did(cli):

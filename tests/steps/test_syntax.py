@@ -26,7 +26,7 @@ from featscale.steps.table import METHODS
         ("log:2", "Write log."),
         ("normalize", "minmax (into 0..1), standard"),
         ("std", "divstd"),
-        ("log+auto", "auto stands alone"),
+        ("auto+log", "auto comes last"),
     ],
 )
 def test_bad_chain_is_refused_before_any_data_is_read(cli, chain, advice):

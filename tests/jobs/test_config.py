@@ -1,0 +1,69 @@
+"""`--config`."""
+
+from pathlib import Path
+
+import pytest
+from support import table, write
+
+import featscale
+
+RECIPE = """\
+method = "minmax"
+exclude = ["skip"]
+where = "day<3"
+na = [-9]
+out-of-range = "clip"
+params = "s.json"
+
+[scale]
+"px_*" = "maxabs"
+px_b = "log"
+"""
+FLAGS = ["-m", "minmax", "-x", "skip", "--where", "day<3", "--na=-9", "--out-of-range", "clip"]
+FLAGS += ["-s", "px_*=maxabs", "-s", "px_b=log"]
+
+
+@pytest.fixture
+def data():
+    write("scale.toml", RECIPE)
+    cells = [2, -9, 4, 80]
+    return table("t.csv", day=range(4), x=cells, px_a=cells, px_b=cells, skip=cells)
+
+
+def test_a_file_gives_what_its_flags_give(cli, data):
+    expected = cli("fit-transform", data, *FLAGS, "-p", "flags.json")
+    assert expected.cells("px_a") == ["0.5", "", "1.0", "1.0"]
+    assert cli("fit-transform", data, "--config", "scale.toml").out == expected.out
+    cli("fit", data, "--config", "scale.toml")
+    assert cli("transform", data, "--config", "scale.toml").out == expected.out
+    featscale.fit(data, config="scale.toml").save("python.json")
+    assert len({Path(name).read_bytes() for name in ("s.json", "flags.json", "python.json")}) == 1
+
+
+def test_the_command_line_wins_even_with_a_default_value(cli, data):
+    options = ["--config=scale.toml", "-mstandard", "--out-of-range=keep", "-pother.json"]
+    assert cli("fit-transform", data, *options).numbers("x")[-1] == 77
+    assert not Path("s.json").exists()
+    assert featscale.fit(data, config="scale.toml", method="standard").methods["x"] == "standard"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('metod = "log"', 'line 2: unknown key "metod"\n  Did you mean method?'),
+        ('out_of_range = "clip"', "Did you mean out-of-range?"),
+        ('method = "robus"', 'line 2: unknown step "robus"'),
+        ("method = robust", "is not valid TOML: Invalid value (at line 2"),
+        ('digits = "3"', "line 2: digits takes a whole number"),
+        ("digits = 40", "line 2: digits must be from 1 to 17"),
+        ("force = 1", "line 2: force takes true or false"),
+        ('unseen = "skip"', "line 2: unseen must be one of error, global"),
+        ('where = ["day<01/02/2024"]', 'line 2: the bound "01/02/2024"'),
+        ('[scale]\nx = "log"\n"px_*" = "lg"', 'line 4: unknown step "lg"'),
+        ('[scale]\nx = "log"\nby = ["day"]', 'line 4: "by" in [scale] takes a chain'),
+    ],
+)
+def test_a_bad_entry_is_named_by_its_line(cli, data, text, message):
+    result = cli("fit", data, "--config", write("bad.toml", f"# px_* = 1\n{text}\n"), code=2)
+    assert result.err.startswith("error: bad.toml")
+    assert message in result.err
