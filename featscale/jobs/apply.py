@@ -39,7 +39,7 @@ def apply_to_file(
     scan = session.open(data, reading, model, passes=output.needs_types, decodes=output.needs_types)
     check_outputs(scan.source, [Location.of(params)], [output.location])
     binding = bind(model, scan.source.names, how)
-    with output.staged(scan.source) as staged:
+    with output.staged(scan.source, how) as staged:
         binding.prepare(scan)
         tally = files.write(scan, binding, writing, output, staged)
         commit(staged)

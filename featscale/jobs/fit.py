@@ -42,7 +42,7 @@ def fit_and_save(
     place = default_location(source) if params is None else Location.of(params, "stdout")
     check_outputs(source, [], [place, *(output.location for output in outputs)])
     with SidecarFile(place) as sidecar, ExitStack() as stack:
-        staged = [output.staged(source) for output in outputs]
+        staged = [outputs[0].staged(source, then[1])] if then else []
         for each in staged:
             stack.enter_context(each)
         fitted = learn(scan, recipe, reread=then is not None)

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, BinaryIO, Self, TypeVar, cast
 from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, UsageError, as_utf8
+from featscale.tables.store import Upload, connect
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,6 +26,8 @@ _URL = re.compile(
 )
 _STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _REQUESTS_AT_ONCE = 16
+# How Arrow's messages begin when the store failed, and not the file.
+_STORE_ANSWERS = ("AWS", "When ", "google::cloud")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Location:
 
     @staticmethod
     def used_object_store() -> bool:
-        return _filesystem.cache_info().currsize > 0
+        return connect.cache_info().currsize > 0
 
     def __repr__(self) -> str:
         return f"Location({self.name!r})"
@@ -77,7 +79,7 @@ class Location:
 
     @property
     def filesystem(self) -> Any:
-        return _filesystem(self.store)
+        return connect(self.store)
 
     @property
     def address(self) -> str:
@@ -128,13 +130,19 @@ class Location:
 
     def open(self) -> BinaryIO:
         with self.errors("read"):
-            if self.store:
-                return cast(BinaryIO, self.filesystem.open_input_file(self.path))
-            return io.BufferedReader(_Interruptible(os.dup(0) if self.is_dash else self.path))
+            if not self.store:
+                return io.BufferedReader(_Interruptible(os.dup(0) if self.is_dash else self.path))
+            stream: BinaryIO = self.filesystem.open_input_file(self.path)
+        if stream.closed:  # All that Arrow shows of a GCS download that could not begin.
+            raise FeatscaleError(
+                f"cannot read {self.name}: the store did not send it",
+                "Check the connection, and the permission to read it.",
+            )
+        return stream
 
     def create(self) -> BinaryIO:
         if self.store:
-            return cast(BinaryIO, self.filesystem.open_output_stream(self.path, compression=None))
+            return cast(BinaryIO, Upload(self.store, self.path, self.name))
         return open(self.path, "wb")
 
     def entries(self) -> list[str]:
@@ -169,7 +177,7 @@ class Location:
             return list((pool.map if self.store else map)(request, items))
 
     @contextmanager
-    def errors(self, verb: str) -> Iterator[None]:
+    def errors(self, verb: str, hint: str = "") -> Iterator[None]:
         """Turn the failures of the system and of decoders into a message that names this place."""
         import pyarrow as pa
 
@@ -190,8 +198,8 @@ class Location:
             # A store's answer may quote the key that it was given.
             for secret in re.findall(r"://([^:]+):(.+)@", self.store):
                 cause = re.sub("|".join(re.escape(unquote(s)) for s in secret), "***", cause)
-            broken = verb == "read" and not number and not cause.startswith(("AWS", "When "))
-            hint = "The file is damaged or cut short; get it again." if broken else ""
+            if verb == "read" and not number and not cause.startswith(_STORE_ANSWERS):
+                hint = "The file is damaged or cut short; get it again."
             raise FeatscaleError(f"cannot {verb} {self.name}: {cause}", hint) from None
 
 
@@ -223,18 +231,3 @@ def without_credentials(message: str) -> str:
 
 def _raise(error: OSError) -> None:
     raise error
-
-
-@cache
-def _filesystem(store: str) -> Any:
-    import pyarrow as pa
-    from pyarrow.fs import FileSystem
-
-    try:
-        return FileSystem.from_uri(store)[0]
-    except pa.ArrowInvalid:
-        # Arrow's own message would repeat the URL, credentials included.
-        raise FeatscaleError(
-            "an object storage URL cannot be parsed",
-            "Check its options, and give credentials through the environment instead.",
-        ) from None

@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import Self
 
 from featscale.errors import UsageError, quote
-from featscale.options import Writing
+from featscale.options import Policy, Undoing, Writing
 from featscale.tables.blocks import File
 from featscale.tables.compression import split_suffix
 from featscale.tables.format import Format
@@ -14,6 +14,7 @@ from featscale.tables.formats import FORMATS, TEXT, by_suffix
 from featscale.tables.location import Location
 from featscale.tables.source import Source
 from featscale.tables.staging import StagedDirectory, StagedFile, identity
+from featscale.tables.store import check_size
 
 _FOREIGN = (".xls", ".xlsx", ".ods", ".jsonl", ".feather", ".arrow", ".orc", ".npy", ".zip")
 
@@ -23,6 +24,8 @@ class Output:
     location: Location
     # What `--format` or the name asks for.
     stated: type[Format] | None
+    # Whether it is compressed or rounded.
+    compact: bool
 
     @classmethod
     def of(cls, writing: Writing) -> Self:
@@ -46,7 +49,7 @@ class Output:
             raise UsageError(
                 f"{title} is compressed inside, so drop {packing} from the output's name"
             )
-        return cls(location, stated)
+        return cls(location, stated, bool(packing or writing.digits) or writing.dtype == "float32")
 
     @property
     def needs_types(self) -> bool:
@@ -65,8 +68,13 @@ class Output:
         stem = split_suffix(name)[0].removesuffix(".snappy")
         return f"{folder}{slash}{stem}{self.format(source).suffixes[0]}"
 
-    def staged(self, source: Source) -> StagedFile | StagedDirectory:
+    def staged(self, source: Source, how: Policy | Undoing) -> StagedFile | StagedDirectory:
         place = self.location
+        if place.store and not self._may_shrink(source, how):
+            for location, status in source.stamps:
+                check_size(
+                    place.store, f"the output of {location.name}", status.size if status else 0
+                )
         if source.root is None:
             return StagedFile(place)
         if place.descriptor is not None:
@@ -81,6 +89,11 @@ class Output:
         if len(set(names)) < len(names):
             raise UsageError("two files of the dataset would get the same name in the new format")
         return StagedDirectory(place, names)
+
+    def _may_shrink(self, source: Source, how: Policy | Undoing) -> bool:
+        """Scaling alone adds digits, so the output is otherwise taken to be at least as large."""
+        shortens = isinstance(how, Undoing) or how.out_of_range == "drop"
+        return shortens or self.compact or self.format(source) not in (source.format, TEXT)
 
 
 def check_outputs(

@@ -1,6 +1,5 @@
 """Outputs that appear whole or not at all: written under a hidden name, then renamed."""
 
-import ctypes
 import errno
 import hashlib
 import io
@@ -15,13 +14,12 @@ from typing import Any, BinaryIO, Self, cast
 
 from featscale.errors import FeatscaleError, listing
 from featscale.signals import STOP_SIGNALS
+from featscale.tables import store
 from featscale.tables.location import Location
 
 MARKER_PREFIX = "_featscale-"
 SUCCESS = "_SUCCESS"
 _TRIES = 20
-# S3 copies no larger object in one request.
-_MOST_COPY_BYTES = 5 * 10**9
 
 
 def _hidden_twin(location: Location) -> Location:
@@ -29,6 +27,23 @@ def _hidden_twin(location: Location) -> Location:
     real = location if location.store else Location.of(location.address)
     twin = real.parent.child(f".{real.filename[:50]}.{os.urandom(6).hex()}.tmp")
     return replace(twin, name=location.name)
+
+
+def _check_permissions(location: Location) -> None:
+    """A store may allow writing and deny deleting, which would otherwise show only at the end."""
+    probe = _hidden_twin(location)
+    with location.errors("write"):
+        probe.create().close()
+    _delete(
+        location.parent.child(probe.filename),
+        f"Writing {location.name} needs permission to delete, such as s3:DeleteObject.\n"
+        "No output has changed, and this empty key is left behind.",
+    )
+
+
+def _delete(key: Location, hint: str = "") -> None:
+    with key.errors("delete", hint), suppress(FileNotFoundError):
+        key.filesystem.delete_file(key.path)
 
 
 def identity(location: Location) -> object:
@@ -63,11 +78,13 @@ class StagedFile:
             raise FeatscaleError(f"cannot write {location.name}: it is a directory")
         self._direct = location.descriptor is not None or kind == "stream"
         self._twin = location if self._direct else _hidden_twin(location)
-        self._replaces = status is not None and not location.store
+        self._replaces = status is not None
 
     def __enter__(self) -> Self:
         # An output that cannot be written is found out before the work, not after it.
-        if not self._direct:
+        if self.location.store:
+            _check_permissions(self.location)
+        elif not self._direct:
             with self.location.errors("write"):
                 if self._replaces and not os.access(self.location.path, os.W_OK):
                     raise OSError(errno.EACCES, "")
@@ -100,9 +117,12 @@ class StagedFile:
             stream.write(data)
 
     def commit(self) -> None:
-        if not self._direct:
-            with self.location.errors("write"):
-                _move(self._twin, self.location)
+        place = self.location
+        with place.errors("write"):
+            if place.store:
+                store.copy(place.store, self._twin.path, place.path)
+            elif not self._direct:
+                os.replace(self._twin.path, place.address)
 
 
 def _marker(files: Collection[str]) -> str:
@@ -140,6 +160,7 @@ class StagedDirectory:
         try:
             if self.location.store:
                 self._earlier_files()
+                _check_permissions(self.location)
             else:
                 _with_retries(self._earlier_files)
                 self._make_folders()
@@ -215,36 +236,17 @@ class StagedDirectory:
         """Object stores cannot rename a folder, so `_SUCCESS` comes last to mark it whole."""
         place = self.location
 
-        def delete(relative: str) -> None:
-            with suppress(FileNotFoundError):
-                place.filesystem.delete_file(place.child(relative).path)
-
-        def move(relative: str) -> None:
-            _move(self.child(relative), place.child(relative))
+        def copy(relative: str) -> None:
+            store.copy(place.store, self.child(relative).path, place.child(relative).path)
 
         stale = self._earlier_files() - {*self._files, self._marker, SUCCESS}
-        delete(SUCCESS)
-        move(self._marker)
-        place.each(delete, stale)
-        place.each(move, self._files)
-        place.child(SUCCESS).create().close()
-
-
-def _move(old: Location, new: Location) -> None:
-    if not new.store:
-        os.replace(old.path, new.address)
-    elif (status := old.status()) and status.size > _MOST_COPY_BYTES:
-        with old.open() as source:
-            target = new.create()
-            try:
-                shutil.copyfileobj(source, target, 64 << 20)
-            except BaseException:
-                # pyarrow cannot abort an upload, and completes it once the stream is collected.
-                ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
-                raise
-            target.close()
-    else:
-        new.filesystem.move(old.path, new.path)
+        _delete(place.child(SUCCESS), "No output has changed.")
+        partial = f"{place.name} is incomplete and has no {SUCCESS}. Write it again."
+        with place.errors("write", partial):
+            copy(self._marker)
+            place.each(lambda relative: _delete(place.child(relative), partial), stale)
+            place.each(copy, self._files)
+            place.child(SUCCESS).create().close()
 
 
 def _remove(location: Location) -> None:
@@ -253,8 +255,8 @@ def _remove(location: Location) -> None:
         if status is None:
             return
         if location.store:
-            store = location.filesystem
-            (store.delete_file if status.kind == "file" else store.delete_dir)(location.path)
+            client = location.filesystem
+            (client.delete_file if status.kind == "file" else client.delete_dir)(location.path)
         else:
             (os.remove if status.kind == "file" else shutil.rmtree)(location.path)
 

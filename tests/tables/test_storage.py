@@ -1,10 +1,11 @@
 """S3, against moto's server on the loopback interface."""
 
+import gc
 import itertools
 import logging
 import os
-import subprocess
-import sys
+import threading
+import time
 from pathlib import Path
 
 import boto3
@@ -12,9 +13,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
-from moto.server import ThreadedMotoServer
-from support import read_json, spawn
+from moto.server import DomainDispatcherApplication, create_backend_app
+from support import read_json, spawn, table
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
+from featscale.tables import store
 from featscale.tables.location import Location
 
 KEY, SECRET = "dummykey", "dummysecret"
@@ -22,12 +26,32 @@ FRAME = pd.DataFrame({"x": np.random.default_rng(3).normal(size=600), "k": list(
 _serial = itertools.count()
 
 
+# Each sees every request first, and may answer in moto's place.
+_interceptors = []
+DENIED = Response("<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>", 403)
+
+
+@pytest.fixture
+def intercept():
+    yield _interceptors.append
+    _interceptors.clear()
+
+
 @pytest.fixture(scope="module")
 def s3():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    moto = DomainDispatcherApplication(create_backend_app)
+
+    def application(environ, start_response):
+        request = Request(environ)
+        answer = next(filter(None, (each(request) for each in _interceptors)), None)
+        if answer:
+            request.get_data()
+        return (answer or moto)(environ, start_response)
+
+    server = make_server("127.0.0.1", 0, application, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    endpoint = f"http://127.0.0.1:{server.port}"
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             patch.delenv(name)
@@ -40,7 +64,7 @@ def s3():
         patch.setenv("AWS_CONFIG_FILE", os.devnull)
         patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
         yield boto3.client("s3", endpoint_url=endpoint)
-    server.stop()
+    server.shutdown()
 
 
 class Bucket:
@@ -206,30 +230,123 @@ def test_part_of_a_delta_table_is_refused(cli, bucket):
     assert "Delta table" in cli("fit", bucket / "t/k=a", "-p", "s.json", code=1).err
 
 
-FAILING_COPY = """
-import shutil, sys
-from featscale.cli.main import run
-from featscale.tables import staging
-
-def copy(source, target, size):
-    target.write(source.read(int(sys.argv[1])))
-    raise OSError("the connection was lost")
-
-staging._MOST_COPY_BYTES, shutil.copyfileobj = 0, copy
-sys.exit(run(sys.argv[2:]))
-"""
+def is_copy(request):
+    return "x-amz-copy-source" in request.headers
 
 
-@pytest.mark.parametrize("copied", [0, 5, 11_000_000])
-def test_a_large_copy_that_fails_keeps_the_earlier_object(cli, bucket, monkeypatch, copied):
-    rows = 600_000 if copied > 5 else 9
-    pd.DataFrame({"x": np.arange(rows)}).to_csv("train.csv", index=False)
-    command = "fit-transform", "train.csv", "-j", "1", "-o", bucket / "out.csv"
+def is_part(request):
+    """A part that holds data."""
+    return "partNumber" in request.args and request.content_length != 0
+
+
+def test_writing_waits_for_slow_parts(cli, bucket, intercept, monkeypatch):
+    monkeypatch.setattr(store, "_MOST_UNSENT_BYTES", 1)
+    waiting, crowds = [], []
+
+    def slow(request):
+        if is_part(request):
+            waiting.append(request)
+            time.sleep(0.3)
+            crowds.append(len(waiting))
+            waiting.remove(request)
+
+    intercept(slow)
+    rows = {"x": range(320), "text": ["u" * 100_000] * 320}
+    cli("fit-transform", table("train.csv", **rows), "-j", 1, "-o", bucket / "out.csv")
+    assert crowds == [1] * 4
+    assert bucket.objects() == {"out.csv": cli("fit-transform", "train.csv", "-j", 1).stdout}
+
+
+@pytest.mark.parametrize("failing", [is_copy, is_part])
+def test_a_failed_copy_or_part_keeps_the_earlier_object(cli, bucket, intercept, failing):
     bucket.put("out.csv", "earlier")
-    script = [sys.executable, "-c", FAILING_COPY, str(copied), *command]
-    done = subprocess.run(script, capture_output=True, timeout=20)
-    assert (done.returncode, bucket.objects()) == (1, {"out.csv": b"earlier"}), done.stderr
+    intercept(lambda request: failing(request) and DENIED)
+    command = "fit-transform", table("train.csv", x=[2, 4]), "-o", bucket / "out.csv"
+    assert f"cannot write {bucket / 'out.csv'}" in cli(*command, code=1).err
+    assert bucket.objects() == {"out.csv": b"earlier"}
+    assert os.listdir() == ["train.csv"]
 
-    monkeypatch.setattr("featscale.tables.staging._MOST_COPY_BYTES", 0)
+
+@pytest.mark.parametrize("broken", ["first read", "second read", "part"])
+def test_a_large_copy_that_fails_keeps_the_earlier_object(
+    cli, bucket, intercept, monkeypatch, broken
+):
+    monkeypatch.setattr(store, "_MOST_S3_COPY_BYTES", 0)
+    rows = {"x": range(110), "text": ["u" * 100_000] * 110}
+    command = "fit-transform", table("train.csv", **rows), "-j", 1, "-o", bucket / "out.csv"
+    bucket.put("out.csv", "earlier")
+
+    def fail(request):
+        if broken == "part":
+            return is_part(request) and request.path.endswith("/out.csv") and DENIED
+        return request.range and bool(request.range.ranges[0][0]) == ("second" in broken) and DENIED
+
+    intercept(fail)
+    assert "cannot write" in cli(*command, code=1).err
+    gc.collect()  # Arrow completes an upload that is collected.
+    assert bucket.objects() == {"out.csv": b"earlier"}
+
+    _interceptors[:] = [lambda request: is_copy(request) and DENIED]
     cli(*command)
-    assert bucket.objects()["out.csv"].count(b"\n") == rows + 1
+    assert bucket.objects()["out.csv"].count(b"\n") == 111
+
+
+def test_a_dataset_whose_copy_fails_is_said_to_be_incomplete(cli, bucket, intercept):
+    table("data/a.csv", x=[2, 4])
+    command = "fit-transform", "data", "-o", bucket / "out"
+    cli(*command)
+    intercept(lambda request: is_copy(request) and request.path.endswith("a.csv") and DENIED)
+    assert f"{bucket / 'out'} is incomplete" in cli(*command, code=1).err
+    assert "has no _SUCCESS" in cli("fit", bucket / "out", "-p", "s.json", code=1).err
+
+
+@pytest.mark.parametrize(("source", "output"), [("data/a.csv", "out.csv"), ("data", "out")])
+def test_a_denied_delete_is_found_before_anything_changes(cli, bucket, intercept, source, output):
+    table("data/a.csv", x=[2, 4])
+    command = "fit-transform", source, "-p", "s.json", "-o", bucket / output
+    cli(*command)
+    table("data/a.csv", x=[2, 4, 9])
+    before = bucket.objects(), local_files()
+    intercept(lambda request: (request.method == "DELETE" or "delete" in request.args) and DENIED)
+    error = cli(*command, code=1).err
+    (left,) = bucket.objects().keys() - before[0].keys()
+    assert error.startswith(f"error: cannot delete {bucket / left}: ")
+    assert "s3:DeleteObject" in error
+    assert (bucket.objects(), local_files()) == (before[0] | {left: b""}, before[1])
+
+
+@pytest.mark.parametrize(("source", "output"), [("data/a.csv", "out.csv"), ("data", "out")])
+def test_an_input_over_the_size_limit_is_refused_before_any_upload(
+    cli, bucket, intercept, monkeypatch, source, output
+):
+    monkeypatch.setattr(store, "_MOST_S3_BYTES", 1000)
+    table("data/a.csv", x=range(1000))
+    intercept(lambda request: request.method not in ("HEAD", "GET") and DENIED)
+    error = cli("fit-transform", source, "-o", bucket / output, code=1).err
+    assert "the output of data/a.csv would pass the limit" in error
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["transform", "out.csv.gz"],
+        ["transform", "out.parquet"],
+        ["transform", "out.csv", "--digits", 1],
+        ["transform", "out.csv", "--out-of-range", "drop"],
+        ["inverse", "out.csv"],
+    ],
+)
+def test_a_large_input_may_have_a_small_output(cli, bucket, monkeypatch, command):
+    cli("fit", table("train.csv", x=[0, 0.5]), "-m", "minmax")
+    monkeypatch.setattr(store, "_MOST_S3_BYTES", 9000)
+    verb, output, *options = command
+    table("new.csv", x=["2.00000000000"] * 1000)
+    cli(verb, "new.csv", "-p", "train.scaler.json", "-o", bucket / output, *options)
+
+
+def test_an_output_stops_as_it_passes_the_size_limit(cli, bucket, monkeypatch):
+    monkeypatch.setattr(store, "_MOST_S3_BYTES", 5000)
+    bucket.put("out.csv", "earlier")
+    command = "fit-transform", table("train.csv", x=range(1000)), "-o", bucket / "out.csv"
+    assert f"{bucket / 'out.csv'} would pass the limit" in cli(*command, code=1).err
+    assert bucket.objects() == {"out.csv": b"earlier"}

@@ -1,0 +1,93 @@
+"""Arrow's clients for S3 and GCS, kept within the limits of those services and of memory."""
+
+import ctypes
+import shutil
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, Self
+
+from featscale.errors import FeatscaleError
+
+# Arrow's parts have this one size, and S3 takes 10,000 of them for an object.
+_PART_BYTES = 10 << 20
+_MOST_S3_BYTES = 10_000 * _PART_BYTES
+# S3 copies no larger object in one request.
+_MOST_S3_COPY_BYTES = 5 * 10**9
+_MOST_UNSENT_BYTES = 4 * _PART_BYTES
+# Arrow's own limit is 15 minutes.
+_GCS_RETRY_SECONDS = 15
+
+
+@cache
+def connect(url: str) -> Any:
+    import pyarrow as pa
+    from pyarrow.fs import FileSystem
+
+    if url.startswith("gs:") and "retry_limit_seconds=" not in url:
+        url += f"{'&' if '?' in url else '?'}retry_limit_seconds={_GCS_RETRY_SECONDS}"
+    try:
+        return FileSystem.from_uri(url)[0]
+    except pa.ArrowInvalid:
+        # Arrow's own message would repeat the URL, credentials included.
+        raise FeatscaleError(
+            "an object storage URL cannot be parsed",
+            "Check its options, and give credentials through the environment instead.",
+        ) from None
+
+
+def check_size(url: str, name: str, size: int) -> None:
+    """Refuse an object that the store at `url` would not take."""
+    if url.startswith("s3:") and size > _MOST_S3_BYTES:
+        raise FeatscaleError(
+            f"{name} would pass the limit of {_MOST_S3_BYTES // 10**9} GB for one S3 object",
+            "Split the input into a directory of smaller files, or write to a local path.",
+        )
+
+
+class Upload:
+    """Arrow queues parts without a limit, so this waits for the link after every few."""
+
+    def __init__(self, url: str, path: str, name: str) -> None:
+        self._url, self._name = url, name
+        self._size = self._unsent = 0
+        self._stream = connect(url).open_output_stream(path, compression=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def write(self, data: Any) -> None:
+        size = memoryview(data).nbytes
+        check_size(self._url, self._name, self._size + size)
+        self._stream.write(data)
+        self._size += size
+        self._unsent += size
+        if self._unsent >= _MOST_UNSENT_BYTES:
+            self._stream.flush()
+            self._unsent = 0
+
+    def writelines(self, buffers: Iterable[Any]) -> None:
+        for data in buffers:
+            self.write(data)
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def copy(url: str, old: str, new: str) -> None:
+    """If it fails, the object `new` stays as it was."""
+    store = connect(url)
+    if url.startswith("gs:") or store.get_file_info(old).size <= _MOST_S3_COPY_BYTES:
+        store.copy_file(old, new)
+        return
+    with store.open_input_file(old) as source:
+        target = Upload(url, new, new)
+        try:
+            shutil.copyfileobj(source, target, _PART_BYTES)
+        except BaseException:
+            # pyarrow cannot abort an upload, and completes it once the stream is collected.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
+            raise
+        target.close()
