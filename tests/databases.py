@@ -17,6 +17,8 @@ _POSTGRES_TYPES = {
     pa.string(): "text",
     pa.bool_(): "boolean",
     pa.timestamp("us"): "timestamp",
+    pa.timestamp("us", "UTC"): "timestamptz",
+    pa.duration("us"): "interval",
     pa.date32(): "date",
     pa.decimal128(8, 2): "numeric(8, 2)",
 }

@@ -1,7 +1,7 @@
 """`export --to sql`: the query, run in real databases, gives what `transform` gives."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -455,3 +455,51 @@ def test_keys_match_by_meaning_as_in_transform(fit, agree, trained, met, found):
     fit(rows(g=trained * 2, x=offsets + [x + 4 for x in offsets]), "--by", "g", "-m", "minmax")
     scaled = agree(rows(g=met, x=[x + 1 for x in offsets]), "--unseen", "global")["x"]
     assert [y == 0.25 for y in scaled] == [found] * len(met)
+
+
+@pytest.fixture
+def groups_under(cli, fit, db):
+    """Each row's scaled value, which is 0.25 in its own group, under a setting of PostgreSQL."""
+
+    def run(setting, trained, met):
+        offsets = [10 * i for i in range(len(met))]
+        fit(rows(g=trained * 2, x=offsets + [x + 4 for x in offsets]), "--by", "g", "-m", "minmax")
+        db.load(rows(g=met, x=[x + 1 for x in offsets]))
+        query = cli("export", "p.json", "--to", "sql", "--dialect", db.dialect).out
+        if db.dialect == "postgres":
+            db.connection.execute(f"SET {setting}; SET TimeZone = 'Asia/Kolkata'")
+        try:
+            return db.query(f"SELECT id, x FROM ({query}) AS scaled")["x"]
+        finally:
+            if db.dialect == "postgres":
+                db.connection.execute(f"RESET {setting.split()[0]}; RESET TimeZone")
+
+    return run
+
+
+@pytest.mark.parametrize("style", ["ISO", "German", "SQL, DMY", "Postgres, MDY"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [date(2024, 1, 2), date(2024, 2, 1), None],
+        [datetime(2024, 1, 2), datetime(2024, 2, 1, 8, 30, 0, 250000)],
+        [datetime(2024, 1, 2, tzinfo=UTC), datetime(2024, 2, 1, 8, 30, tzinfo=UTC)],
+    ],
+    ids=["date", "timestamp", "zoned"],
+)
+def test_date_keys_do_not_depend_on_the_date_style(groups_under, style, keys):
+    assert groups_under(f"DateStyle = '{style}'", keys, keys) == [0.25] * len(keys)
+
+
+@pytest.mark.parametrize("style", ["postgres", "postgres_verbose", "sql_standard", "iso_8601"])
+def test_an_interval_finds_the_group_of_its_duration(groups_under, style):
+    seconds = [0, 3 * 3600, 86400, 27 * 3600, -3 * 3600, -90000.5, 0.000001, 400 * 86400 + 0.123457]
+    keys = [*(timedelta(seconds=n) for n in seconds), None]
+    assert groups_under(f"IntervalStyle = {style}", keys, keys) == [0.25] * len(keys)
+
+
+def test_duration_keys_may_be_text_and_may_be_unseen(fit, agree):
+    fit(rows(g=["0 days 03:00:00", "soon"] * 2, x=[0, 10, 4, 14]), "--by", "g", "-m", "minmax")
+    assert agree(rows(g=["0 days 03:00:00", "soon"], x=[1, 11]))["x"] == [0.25, 0.25]
+    met = rows(g=[timedelta(hours=3), timedelta(hours=4)], x=[1, 7])
+    assert agree(met, "--unseen", "global")["x"] == [0.25, 0.5]

@@ -59,7 +59,9 @@ class Dialect:
 _SHARED_FORMS = {
     "double": "CAST({0} AS float8)",
     "single": "CAST(CAST({0} AS float4) AS float8)",
-    "utc": "CAST(timezone('UTC', CAST({0} AS timestamptz)) AS text)",
+    "utc": "timezone('UTC', CAST({0} AS timestamptz))",
+    # Through text, because the column may be of any type.
+    "seconds": "extract(epoch FROM CAST(CAST({0} AS text) AS interval))",
     "integer": "CAST({0} AS integer)",
     "bigint": "CAST({0} AS bigint)",
     "text": "CAST({0} AS text)",
@@ -72,6 +74,7 @@ DUCKDB = Dialect(
     _SHARED_FORMS
     | {
         "fail": "error({0})",
+        "spelling": "CAST({0} AS text)",
         "list": "CAST('[{0}]' AS float8[])",
         "nfc": "nfc_normalize({0})",
         "type": "lower(typeof({0}))",
@@ -90,6 +93,8 @@ POSTGRES = Dialect(
     | {
         # A plain query cannot raise an error, but a failed cast shows its text.
         "fail": "CAST({0} AS float8)",
+        # A cast would spell dates by the DateStyle setting. JSON always has ISO 8601.
+        "spelling": "(to_json({0}) #>> '{{}}')",
         "list": "CAST('{{{0}}}' AS float8[])",
         "nfc": "normalize({0}, NFC)",
         "type": "CAST(pg_typeof({0}) AS text)",

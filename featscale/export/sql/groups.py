@@ -1,5 +1,6 @@
 """Finding each row's group inside the query."""
 
+import re
 from typing import Any
 
 from featscale.errors import quote
@@ -11,11 +12,13 @@ from featscale.values.numbers import MISSING
 # Short enough that no database finds it out of range.
 _NUMBER = "^[+-]?([0-9]{1,99}[.]?[0-9]{0,99}|[.][0-9]{1,99})([eE][+-]?[0-9]{1,2})?$"
 _TEXT_TYPES = "^(varchar|text|char|enum)"
+# As pandas writes one. Neither database has nanoseconds.
+_DURATION = re.compile(r"(-?\d+) days \+?(\d\d):(\d\d):(\d\d)(?:\.(\d{6}))?")
 
 
 def key(column: str, dialect: Dialect) -> Expr:
     """A `--by` column of any type as the text that `values.keys.canonical` gives."""
-    cell = Expr("coalesce", Expr("text", Identifier(column)), "")
+    cell = Expr("coalesce", Expr("spelling", Identifier(column)), "")
     ends = f"^[{dialect.spaces}]+|[{dialect.spaces}]+$"
     text = Expr("nfc", Expr("regexp_replace", cell, ends, "", "g"))
     return case(
@@ -43,8 +46,27 @@ def _without_exponent(text: Expr) -> Expr:
     return case((whole, Expr("text", Expr("bigint", number()))), otherwise=text)
 
 
-def meaning(key: Expr, known: rules.Spellings) -> Expr:
-    """What `Spellings.find` looks a key up by, as it stands in `spellings`."""
+def _durations(known: rules.Spellings) -> dict[str, int]:
+    """The keys that are durations, in microseconds."""
+    found = {}
+    for match in filter(None, map(_DURATION.fullmatch, known.known)):
+        days, hours, minutes, seconds, micros = map(int, match.groups("0"))
+        found[match[0]] = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 10**6 + micros
+    return found
+
+
+def meaning(key: Expr, known: rules.Spellings) -> Expr | None:
+    """What a key is looked up by in `spellings`. None if no known key has another spelling."""
+    meant = _meaning_of_text(key, known) if known.by_meaning else None
+    if not _durations(known):
+        return meant
+    cell = Identifier(key.column)
+    micros = Expr("concat", "@", Expr("bigint", Expr("seconds", cell) * 1e6))
+    return case((Expr("=", Expr("type", cell), "interval"), micros), otherwise=meant)
+
+
+def _meaning_of_text(key: Expr, known: rules.Spellings) -> Expr:
+    """As in `Spellings.find`."""
 
     def matches(pattern: str) -> Any:
         return Expr("matches", key, pattern)
@@ -54,7 +76,7 @@ def meaning(key: Expr, known: rules.Spellings) -> Expr:
     )
     meant = case(
         (matches(f"^({missing})$"), ""),
-        (matches(rules.ZONED), _without_zero_time(Expr("utc", key))),
+        (matches(rules.ZONED), _without_zero_time(Expr("spelling", Expr("utc", key)))),
         (matches(rules.CLOCK), _without_zero_time(key)),
         (matches(_NUMBER) & ~matches(rules.LONG), Expr("text", Expr("double", key))),
         otherwise=key,
@@ -67,8 +89,11 @@ def meaning(key: Expr, known: rules.Spellings) -> Expr:
 
 
 def spellings(known: rules.Spellings, dialect: Dialect) -> list[str]:
-    """Rows of a meaning and its key. After = it holds for a typed number, and after ~ for text."""
-    rows = []
+    """Rows of a meaning and its key.
+
+    After = it holds for a typed number, after ~ for text, and after @ for an interval.
+    """
+    rows = [f"('@{n}', {dialect.text(key)})" for key, n in sorted(_durations(known).items())]
     for meant, key in known.by_meaning.items():
         text = (
             dialect.text(meant)

@@ -62,9 +62,9 @@ def select(
     fallback = [groups.unseen(keys, list(inputs.values()))] if keys and unseen == "error" else []
     columns_of_keys = model.grouping.index.columns
     meanings = {
-        position: groups.meaning(key, known).named()
+        position: meaning.named()
         for position, (key, known) in enumerate(zip(keys, columns_of_keys, strict=True))
-        if known.by_meaning
+        if (meaning := groups.meaning(key, known)) is not None
     }
     writer = Writer(dialect, prefix, [*keys, *fallback, *meanings.values(), *results.values()])
     writer.labels = _labels(chains)
