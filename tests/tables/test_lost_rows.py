@@ -113,8 +113,13 @@ def iceberg_table():
 
 
 def hudi_table():
+    """Copy on write: a delete adds a version of the file, and the earlier one stays."""
     write("lake/sales/.hoodie/hoodie.properties", "hoodie.table.name=sales\n")
-    pq.write_to_dataset(ROWS, "lake/sales", partition_cols=["year"])
+    write("lake/sales/year=2024/.hoodie_partition_metadata", "partitionDepth=1\n")
+    file_id = "5f0c9a52-7d1e-4b6a-9c3f-2e8d41b7a690-0"
+    for instant, rows in [("20240301090000000", ROWS[1:]), ("20240302090000000", ROWS[1:2])]:
+        write(f"lake/sales/.hoodie/{instant}.commit", "{}")
+        pq.write_table(rows, f"lake/sales/year=2024/{file_id}_0-1-0_{instant}.parquet")
     return "lake/sales/year=2024"
 
 

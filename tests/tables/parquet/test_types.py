@@ -2,6 +2,7 @@ import datetime as dt
 import json
 import os
 import uuid
+from base64 import b64decode
 from decimal import Decimal
 from pathlib import Path
 
@@ -92,6 +93,16 @@ def test_sparks_record_of_the_types_stays_true(cli):
     record = {"type": "struct", "fields": [{"name": "x", "type": "long", "nullable": False}]}
     out = scaled(cli, pa.table({"x": [2, 6]}, metadata={key: json.dumps(record)}))
     assert json.loads(out.metadata.metadata[key])["fields"][0]["type"] == "double"
+
+
+@pytest.mark.parametrize("options", [[], ["--out-of-range", "drop"], ["--suffix", "_s"]])
+@pytest.mark.parametrize("key", ["huggingface", "parquet.avro.schema", "iceberg.schema"])
+def test_other_records_of_the_old_types_are_dropped(cli, key, options):
+    records = {key: '{"x": "int64"}', "owner": "sales"}
+    out = scaled(cli, pa.table({"x": [2, 6]}, metadata=records), *options)
+    # Arrow keeps a second copy inside its own record.
+    inner = pa.ipc.read_schema(pa.py_buffer(b64decode(out.metadata.metadata[b"ARROW:schema"])))
+    assert set(out.metadata.metadata) - {b"ARROW:schema"} == set(inner.metadata) == {b"owner"}
 
 
 AS_SPARK = {"use_deprecated_int96_timestamps": True, "store_schema": False}
