@@ -1,6 +1,12 @@
 """The errors that users see, and how their own text is shown inside a message."""
 
+import errno
+import re
 from collections.abc import Sequence
+
+# Libraries that have no exception for these say so in words: C++, pandas, zstd, zlib, the loader.
+_NO_MEMORY = "bad_alloc|out of memory|not enough memory|Error -4 while|failed to map segment"
+_NO_THREAD = "can't start new thread|Failed to launch worker thread"
 
 
 class FeatscaleError(Exception):
@@ -44,6 +50,24 @@ class CellError(Exception):
 def over_limit(size: int, limit: int, what: str) -> FeatscaleError:
     return FeatscaleError(
         f"--by needs {size:,} {what}, and the limit is {limit:,}", "Use fewer groups or columns."
+    )
+
+
+def shortage(error: Exception, where: str = "") -> FeatscaleError | None:
+    """The plain message, if `error` means that memory or threads ran out."""
+    number = getattr(error, "errno", None)
+    words = "" if number else str(error)  # With a number they may quote a file's name.
+    if isinstance(error, MemoryError) or number == errno.ENOMEM or re.search(_NO_MEMORY, words):
+        return FeatscaleError(
+            f"{where}out of memory", "Try fewer workers with --jobs, or allow the run more memory."
+        )
+    return not_started("thread", where) if re.search(_NO_THREAD, words) else None
+
+
+def not_started(what: str, where: str = "") -> FeatscaleError:
+    return FeatscaleError(
+        f"{where}the system refused to start another {what}",
+        "Try fewer workers with --jobs, or raise the limit on processes (ulimit -u) or memory.",
     )
 
 

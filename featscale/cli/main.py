@@ -19,7 +19,7 @@ import typer
 from featscale.cli import check, compare, export, fit, inspect, transform
 from featscale.cli.declare import Version, expand
 from featscale.cli.tuning import leave, tune
-from featscale.errors import FeatscaleError, UsageError
+from featscale.errors import FeatscaleError, UsageError, shortage
 from featscale.signals import STOP_SIGNALS
 from featscale.tables.location import without_credentials
 
@@ -85,6 +85,17 @@ def _stop_on_signals() -> None:
             signal.signal(number, stop)
 
 
+def _unforeseen(error: Exception) -> FeatscaleError:
+    if isinstance(error, OSError):
+        return FeatscaleError(str(error))
+    if os.environ.get("FEATSCALE_DEBUG"):
+        raise error
+    return FeatscaleError(
+        f"unexpected {type(error).__name__}: {error}",
+        "This is a fault in featscale. FEATSCALE_DEBUG=1 shows where.",
+    )
+
+
 def run(args: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
     try:
@@ -108,17 +119,8 @@ def run(args: Sequence[str]) -> int:
         )
     except FeatscaleError as error:
         failure = error
-    except MemoryError:
-        failure = FeatscaleError("out of memory", "Try fewer workers with --jobs.")
-    except OSError as error:
-        failure = FeatscaleError(str(error))
     except Exception as error:
-        if os.environ.get("FEATSCALE_DEBUG"):
-            raise
-        failure = FeatscaleError(
-            f"unexpected {type(error).__name__}: {error}",
-            "This is a fault in featscale. FEATSCALE_DEBUG=1 shows where.",
-        )
+        failure = shortage(error) or _unforeseen(error)
     with suppress(OSError):
         print(without_credentials(f"error: {failure}"), file=sys.stderr)
     return 2 if isinstance(failure, UsageError) else 1

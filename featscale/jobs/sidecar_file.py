@@ -52,7 +52,7 @@ def default_location(source: Source) -> Location:
     place = source.root or source.location
     stem = place.filename if source.root else split_suffix(place.filename)[0]
     if source.root and dataset.is_glob(source.location):
-        pattern = source.location.path[len(place.path) :].lstrip("/")
+        pattern = source.location.path[len(place.path) :].replace(os.sep, "/").lstrip("/")
         if prefix := re.split(r"[*?\[/=]", pattern)[0].rstrip("-_. "):
             return place.child(f"{prefix}.scaler.json")
         if place.name == ".":  # The folder above the current one is not ours to write in.

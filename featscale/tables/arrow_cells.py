@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from featscale.arrays import Floats, Ints, Mask
-from featscale.errors import FeatscaleError, quote
+from featscale.errors import FeatscaleError, quote, shortage
 from featscale.tables.arrow import to_floats
 from featscale.tables.blocks import Cells, Kind, Numbers
 from featscale.tables.numbers import matches, read_numbers
@@ -156,8 +156,8 @@ class ArrowCells(Cells):
         column = self.column(name)
         try:
             return as_text(column)
-        except (pa.ArrowException, ValueError, TypeError, OverflowError):
-            raise FeatscaleError(
+        except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+            raise shortage(error) or FeatscaleError(
                 f"{self.name}, column {quote(name)}: its {column.type} values are not text",
                 "Write Parquet to keep it.",
             ) from None

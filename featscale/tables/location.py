@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Self, TypeVar, cast
 from urllib.parse import unquote
 
-from featscale.errors import FeatscaleError, UsageError, as_utf8
+from featscale.errors import FeatscaleError, UsageError, as_utf8, shortage
 from featscale.tables.store import Upload, connect
 
 T = TypeVar("T")
@@ -26,6 +26,8 @@ _URL = re.compile(
 )
 _STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _REQUESTS_AT_ONCE = 16
+# What Windows says of a name with a wildcard.
+_WINDOWS_INVALID_NAME = 123
 # How Arrow's messages begin when the store failed, and not the file.
 _STORE_ANSWERS = ("AWS", "When ", "google::cloud")
 
@@ -122,8 +124,11 @@ class Location:
                 return Status.of_object(self.filesystem.get_file_info(self.path))
             try:
                 found = os.stat(self.path if self.descriptor is None else self.descriptor)
-            except (FileNotFoundError, NotADirectoryError):
-                return None
+            except OSError as error:
+                absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+                if absent or getattr(error, "winerror", None) == _WINDOWS_INVALID_NAME:
+                    return None
+                raise
         regular = stat.S_ISREG(found.st_mode)
         kind = "directory" if stat.S_ISDIR(found.st_mode) else "file" if regular else "stream"
         return Status(kind, found.st_size, found.st_mtime_ns, (found.st_dev, found.st_ino))
@@ -193,14 +198,18 @@ class Location:
             lzma.LZMAError,
             pa.ArrowException,
         ) as error:
+            failed = f"cannot {verb} {self.name}: "
+            if lack := shortage(error, failed):
+                raise lack from None
             number = getattr(error, "errno", None)
-            cause = os.strerror(number) if number else str(error).strip().partition("\n")[0]
+            gist = re.split("\n| error_info=", str(error).strip())[0]
+            cause = os.strerror(number) if number else gist
             # A store's answer may quote the key that it was given.
             for secret in re.findall(r"://([^:]+):(.+)@", self.store):
                 cause = re.sub("|".join(re.escape(unquote(s)) for s in secret), "***", cause)
             if verb == "read" and not number and not cause.startswith(_STORE_ANSWERS):
                 hint = "The file is damaged or cut short; get it again."
-            raise FeatscaleError(f"cannot {verb} {self.name}: {cause}", hint) from None
+            raise FeatscaleError(failed + cause, hint) from None
 
 
 class _Interruptible(io.FileIO):

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, BinaryIO
 
-from featscale.errors import FeatscaleError
+from featscale.errors import FeatscaleError, not_started
 from featscale.signals import STOP_SIGNALS
 from featscale.workers.ordered import in_order
 
@@ -58,6 +58,8 @@ class Processes:
                 theirs.close()
                 self._lines.append(ours)
                 self._workers.append(process)
+        except BlockingIOError:
+            raise not_started("process") from None
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
@@ -144,7 +146,10 @@ class _Worker:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-        threading.Thread(target=self._follow_parent).start()
+        try:
+            threading.Thread(target=self._follow_parent).start()
+        except RuntimeError as error:  # It stands for the first result, and so ends the run.
+            self.line.send_bytes(pickle.dumps((None, error), 5))
         output = None
         with suppress(EOFError, ConnectionError):
             while True:
