@@ -1,5 +1,6 @@
 """A Dask cluster as workers. It runs the same tasks on the same blocks as the local ones do."""
 
+import os
 import pickle
 import re
 import time
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-from featscale.errors import FeatscaleError
+from featscale.errors import FeatscaleError, UsageError, shortage
 from featscale.extras import require
 from featscale.workers.ordered import in_order
 from featscale.workers.threads import run_parts
@@ -18,6 +19,7 @@ R = TypeVar("R")
 _CONNECT_SECONDS = 5
 # How long the cluster may be without workers: long enough for a nanny to restart one.
 _WORKER_SECONDS = 20
+_RECOUNT_SECONDS = 1
 
 
 class Cluster:
@@ -25,29 +27,47 @@ class Cluster:
         require("dask", "--scheduler")
         from distributed import Client
 
+        seconds = os.environ.get("FEATSCALE_WORKER_SECONDS", str(_WORKER_SECONDS))
+        if not seconds.isdecimal():
+            raise UsageError("FEATSCALE_WORKER_SECONDS must be a whole number, such as 300")
+        self._patience = int(seconds)
         self._name = re.sub(r"//.*@", "//", address)
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError, AssertionError):
-            raise FeatscaleError(
+        except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
+            raise shortage(error) or FeatscaleError(
                 f"cannot reach a Dask scheduler at {self._name}",
                 "The address looks like tcp://HOST:8786; tls:// needs Dask's TLS settings.",
             ) from None
+        self._threads: dict[str, int] = {}
         try:
             with self._errors():
-                self._threads = self._await_workers()
-                self._check_versions()
+                # An adaptive cluster starts a worker for a task, and keeps one that holds a result.
+                self._anchor = self._client.submit(int, pure=False)
+                self._await_workers()
         except BaseException:
             self.close()
             raise
 
-    def _await_workers(self) -> int:
-        deadline = time.monotonic() + _WORKER_SECONDS
-        while not (threads := sum(self._client.nthreads().values())):
+    def _await_workers(self) -> None:
+        """Count the workers' threads, and check any worker that has joined."""
+        deadline = time.monotonic() + self._patience
+        while not (threads := self._client.nthreads()):
             if time.monotonic() > deadline:
-                raise FeatscaleError(f"the scheduler at {self._name} has no workers")
+                raise FeatscaleError(
+                    f"the scheduler at {self._name} has no workers after {self._patience} s",
+                    "Start some. If they need longer, set FEATSCALE_WORKER_SECONDS.",
+                )
             time.sleep(0.1)
-        return int(threads)
+        if threads.keys() - self._threads.keys():
+            self._check_versions()
+        self._threads, self._counted = threads, time.monotonic()
+
+    def _tasks_ahead(self) -> int:
+        """It follows the cluster's size, or an adaptive one would see no reason to grow."""
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._await_workers()
+        return 2 * sum(self._threads.values())
 
     def _check_versions(self) -> None:
         mine = import_module("featscale").__version__
@@ -81,7 +101,7 @@ class Cluster:
         with self._errors():
             # A task rather than scattered data, so that the scheduler can remake it if it is lost.
             shared = self._client.submit(pickle.loads, pickle.dumps(task), pure=False)
-            for results in in_order(start, parts, 2 * self._threads):
+            for results in in_order(start, parts, self._tasks_ahead):
                 yield from results
 
     def _result(self, future: Any) -> Any:

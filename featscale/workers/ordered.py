@@ -23,7 +23,9 @@ class Sink:
             yield result
 
 
-def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int) -> Generator[R]:
+def in_order(
+    start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int | Callable[[], int]
+) -> Generator[R]:
     """`start` sets an item going and returns a function that waits for its result.
 
     The error that is raised is the earliest in the items' order, whichever happened first.
@@ -39,7 +41,7 @@ def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: i
             while pending:
                 yield pending.popleft()()
             raise
-        if len(pending) > ahead:
+        if len(pending) > (ahead() if callable(ahead) else ahead):
             yield pending.popleft()()
     while pending:
         yield pending.popleft()()

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,9 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 from support import COMMAND, table
+
+from featscale.errors import FeatscaleError
+from featscale.workers.cluster import Cluster
 
 BLOCK_BYTES = 20_000
 CHAINS = ("-s", "a=standard", "-s", "b=robust", "-s", "c=quantile", "-s", "d=yeojohnson")
@@ -161,7 +164,58 @@ def test_scheduler_that_goes_away(monkeypatch):
 
 
 def test_scheduler_without_workers(cli, monkeypatch):
-    monkeypatch.setattr("featscale.workers.cluster._WORKER_SECONDS", 0)
+    monkeypatch.setenv("FEATSCALE_WORKER_SECONDS", "0")
     with local_cluster(n_workers=0) as empty:
         error = cli("fit", "train.csv", "--scheduler", empty.scheduler_address, code=1).err
     assert "has no workers" in error
+
+
+def test_wait_for_workers_must_be_a_number(cli, remote, monkeypatch):
+    monkeypatch.setenv("FEATSCALE_WORKER_SECONDS", "5m")
+    assert "a whole number" in cli("fit", "train.csv", *remote, code=2).err
+
+
+@contextmanager
+def adaptive_cluster(**options):
+    with local_cluster(n_workers=0, processes=False, protocol="tcp://") as cluster:
+        cluster.adapt(minimum=0, interval="20ms", **options)
+        yield cluster
+
+
+def test_adaptive_cluster_starts_from_no_workers(cli):
+    run = "train.csv", "out.csv"
+    with adaptive_cluster(maximum=1) as cluster:
+        there = outputs(cli, "there", *run, "--scheduler", cluster.scheduler_address)
+    assert there == outputs(cli, "here", *run, "-j", 1)
+
+
+def test_adaptive_cluster_keeps_a_worker_between_passes():
+    with adaptive_cluster(maximum=1) as cluster, closing(Cluster(cluster.scheduler_address)):
+        first = set(cluster.scheduler.workers)
+        time.sleep(0.5)  # An idle worker would be retired after 60 ms.
+        assert set(cluster.scheduler.workers) == first
+
+
+def test_adaptive_cluster_grows_during_a_pass(monkeypatch):
+    monkeypatch.setattr("featscale.workers.cluster._RECOUNT_SECONDS", 0)
+    with (
+        adaptive_cluster(maximum=5, target_duration="10ms") as cluster,
+        closing(Cluster(cluster.scheduler_address)) as ours,
+        closing(ours.map(time.sleep, [[0.1]] * 100)) as results,
+    ):
+        # The three tasks that one worker is given cannot call for five.
+        assert any(len(cluster.scheduler.workers) == 5 for _ in results)
+
+
+def test_worker_that_joins_later_is_checked(monkeypatch):
+    monkeypatch.setattr("featscale.workers.cluster._RECOUNT_SECONDS", 0)
+    with (
+        local_cluster(n_workers=1) as cluster,
+        closing(Cluster(cluster.scheduler_address)) as ours,
+    ):
+        monkeypatch.setattr("featscale.__version__", "0.0.0")
+        assert list(ours.map(abs, [[-1]])) == [1]
+        cluster.scale(2)
+        cluster.wait_for_workers(2)
+        with pytest.raises(FeatscaleError, match="has featscale"):
+            list(ours.map(abs, [[-1]]))
