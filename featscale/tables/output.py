@@ -72,9 +72,8 @@ class Output:
         place = self.location
         if place.store and not self._may_shrink(source, how):
             for location, status in source.stamps:
-                check_size(
-                    place.store, f"the output of {location.name}", status.size if status else 0
-                )
+                size = status.size if status else 0
+                check_size(place.store, f"the output of {location.name}", size)
         if source.root is None:
             return StagedFile(place)
         if place.descriptor is not None:

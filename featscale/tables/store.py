@@ -1,10 +1,12 @@
 """Arrow's clients for S3 and GCS, kept within the limits of those services and of memory."""
 
 import ctypes
+import os
 import shutil
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from featscale.errors import FeatscaleError
 
@@ -14,6 +16,8 @@ _MOST_S3_BYTES = 10_000 * _PART_BYTES
 # S3 copies no larger object in one request.
 _MOST_S3_COPY_BYTES = 5 * 10**9
 _MOST_UNSENT_BYTES = 4 * _PART_BYTES
+# Arrow allows 3 s, and a store can be silent for longer while it copies or joins parts.
+_S3_SILENT_SECONDS = 60
 # Arrow's own limit is 15 minutes.
 _GCS_RETRY_SECONDS = 15
 
@@ -26,13 +30,33 @@ def connect(url: str) -> Any:
     if url.startswith("gs:") and "retry_limit_seconds=" not in url:
         url += f"{'&' if '?' in url else '?'}retry_limit_seconds={_GCS_RETRY_SECONDS}"
     try:
-        return FileSystem.from_uri(url)[0]
+        client = FileSystem.from_uri(url)[0]
     except pa.ArrowInvalid:
         # Arrow's own message would repeat the URL, credentials included.
         raise FeatscaleError(
             "an object storage URL cannot be parsed",
             "Check its options, and give credentials through the environment instead.",
         ) from None
+    return _patient_s3(url, client.region) if url.startswith("s3:") else client
+
+
+def _patient_s3(url: str, region: str) -> Any:
+    """The client for this URL, made anew because no URL can set its time limit."""
+    from pyarrow.fs import AwsStandardS3RetryStrategy, S3FileSystem
+
+    parts = urlsplit(url)
+    options = dict(parse_qsl(parts.query))
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3", os.environ.get("AWS_ENDPOINT_URL"))
+    return S3FileSystem(
+        access_key=unquote(parts.username) if parts.username else None,
+        secret_key=unquote(parts.password or "") if parts.username else None,
+        region=region,
+        scheme=options.get("scheme"),
+        endpoint_override=options.get("endpoint_override", endpoint),
+        tls_ca_file_path=options.get("tls_ca_file_path"),
+        request_timeout=_S3_SILENT_SECONDS,
+        retry_strategy=AwsStandardS3RetryStrategy(max_attempts=5),
+    )
 
 
 def check_size(url: str, name: str, size: int) -> None:

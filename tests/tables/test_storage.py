@@ -4,6 +4,8 @@ import gc
 import itertools
 import logging
 import os
+import re
+import socket
 import threading
 import time
 from pathlib import Path
@@ -115,6 +117,13 @@ def test_worker_processes_read_the_store(cli, bucket, blocks):
     blocks(3000)
     result = spawn("fit-transform", bucket / "train.csv", "-j", 2, "-q")
     assert (result.out, result.err) == (cli("fit-transform", "train.csv", "-j", 1).out, "")
+
+
+def test_worker_processes_write_to_the_store(cli, bucket, blocks):
+    FRAME.to_csv("train.csv", index=False)
+    blocks(3000)
+    spawn("fit-transform", "train.csv", "-j", 2, "-o", bucket / "out.csv")
+    assert bucket.objects() == {"out.csv": cli("fit-transform", "train.csv", "-j", 1).stdout}
 
 
 @pytest.mark.parametrize("source", ["data", "data/k=?/*.parquet"])
@@ -255,6 +264,31 @@ def test_writing_waits_for_slow_parts(cli, bucket, intercept, monkeypatch):
     cli("fit-transform", table("train.csv", **rows), "-j", 1, "-o", bucket / "out.csv")
     assert crowds == [1] * 4
     assert bucket.objects() == {"out.csv": cli("fit-transform", "train.csv", "-j", 1).stdout}
+
+
+def test_a_store_may_be_silent_while_it_copies(cli, bucket, intercept):
+    copies = []
+
+    def slow(request):
+        if is_copy(request):
+            copies.append(request)
+            time.sleep(4.5 if len(copies) == 1 else 0)  # Arrow's default gives up after 3 s.
+
+    intercept(slow)
+    cli("fit-transform", table("train.csv", x=[2, 4]), "-o", bucket / "out.csv")
+    assert len(copies) == 1
+
+
+def test_a_url_may_give_the_server_the_region_and_the_key(cli, bucket, intercept, monkeypatch):
+    bucket.put("a.csv", "x\n2\n4\n")
+    server, signatures = os.environ["AWS_ENDPOINT_URL"].removeprefix("http://"), []
+    intercept(lambda request: signatures.append(request.headers["Authorization"]))
+    options = f"scheme=http&endpoint_override={server}&region=eu-west-1"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # Ours, and not listening.
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        cli("fit", f"s3://other%2Bkey:a%2Fb@{bucket.name}/a.csv?{options}", "-p", "s.json")
+    assert re.search(r"Credential=other\+key/\d+/eu-west-1/", signatures[0])
 
 
 @pytest.mark.parametrize("failing", [is_copy, is_part])
