@@ -49,6 +49,17 @@ def spawn(*args, code=0, **options):
     return Result(done.returncode, done.stdout, done.stderr).expect(code)
 
 
+def spawn_with_store_limits(*args, code=0, **limits):
+    """Like `spawn`, with other values for the constants of `featscale.tables.store`."""
+    program = (
+        "import sys; from featscale.cli.main import run; from featscale.tables import store;"
+        f"vars(store).update({limits}); sys.exit(run(sys.argv[1:]))"
+    )
+    command = [sys.executable, "-c", program, *map(str, args)]
+    done = subprocess.run(command, capture_output=True, timeout=60)
+    return Result(done.returncode, done.stdout, done.stderr).expect(code)
+
+
 def write(name, content):
     path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,15 +1,16 @@
-"""GCS, against a stand-in on the loopback interface for the requests that Arrow's client makes."""
+"""GCS, against a stand-in on the loopback interface for the requests that Arrow's client makes.
+
+Arrow holds the GIL during some of them, so the command runs as a process of its own.
+"""
 
 import json
 import logging
 import socket
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
-from support import Result, table
+from support import spawn, spawn_with_store_limits, table
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
@@ -81,39 +82,29 @@ def bucket():
     server.shutdown()
 
 
-def run(*args, code=0, **limits):
-    """The command, with other limits. Arrow holds the GIL in some requests, so it is a process."""
-    program = (
-        "from featscale.cli.main import main; from featscale.tables import store;"
-        f"vars(store).update({limits}); main()"
-    )
-    done = subprocess.run([sys.executable, "-c", program, *args], capture_output=True, timeout=60)
-    return Result(done.returncode, done.stdout, done.stderr).expect(code)
-
-
 def test_an_output_of_any_size_is_copied_on_the_server(cli, bucket):
     command = "fit-transform", table("train.csv", x=range(50_000))
     limits = {"_MOST_S3_COPY_BYTES": 1, "_MOST_S3_BYTES": 1, "_MOST_UNSENT_BYTES": 1}
-    run(*command, "-o", bucket / "out.csv", **limits)
+    spawn_with_store_limits(*command, "-o", bucket / "out.csv", **limits)
     assert (bucket.objects, bucket.reads) == ({"out.csv": cli(*command).stdout}, [])
 
 
 def test_a_dataset_is_written_and_read_again(bucket):
     table("data/k=a/p.csv", x=[2, 4])
-    run("fit-transform", "data", "-o", bucket / "out")
+    spawn("fit-transform", "data", "-o", bucket / "out")
     assert [key[:14] for key in sorted(bucket.objects)] == [
         "out/_SUCCESS",
         "out/_featscale",
         "out/k=a/p.csv",
     ]
-    run("inverse", bucket / "out", "-p", "data.scaler.json", "-o", "back")
+    spawn("inverse", bucket / "out", "-p", "data.scaler.json", "-o", "back")
     assert Path("back/k=a/p.csv").read_text() == "x\n2.0\n4.0\n"
 
 
 @pytest.mark.parametrize("reads", [0, 1])
 def test_a_refused_read_is_not_blamed_on_the_file(bucket, reads):
     bucket.objects["a.csv"], bucket.most_reads = b"x\n2\n4\n", reads
-    error = run("fit", bucket / "a.csv", "-p", "s.json", code=1).err
+    error = spawn("fit", bucket / "a.csv", "-p", "s.json", code=1).err
     assert error.startswith("error: cannot read gs://b/a.csv")
     assert "damaged" not in error
 
@@ -123,5 +114,5 @@ def test_an_unreachable_server_is_given_up(default, option):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # Ours, and not listening.
         source = url("a.csv", closed.getsockname()[1]) + option
-        error = run("fit", source, code=1, _GCS_RETRY_SECONDS=default).err
+        error = spawn_with_store_limits("fit", source, code=1, _GCS_RETRY_SECONDS=default).err
     assert error.startswith("error: cannot look at gs://b/a.csv")

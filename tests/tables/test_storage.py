@@ -1,6 +1,5 @@
 """S3, against moto's server on the loopback interface."""
 
-import gc
 import itertools
 import logging
 import os
@@ -16,7 +15,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 from moto.server import DomainDispatcherApplication, create_backend_app
-from support import read_json, spawn, table
+from support import read_json, spawn, spawn_with_store_limits, table
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
@@ -305,7 +304,6 @@ def test_a_failed_copy_or_part_keeps_the_earlier_object(cli, bucket, intercept, 
 def test_a_large_copy_that_fails_keeps_the_earlier_object(
     cli, bucket, intercept, monkeypatch, broken
 ):
-    monkeypatch.setattr(store, "_MOST_S3_COPY_BYTES", 0)
     rows = {"x": range(110), "text": ["u" * 100_000] * 110}
     command = "fit-transform", table("train.csv", **rows), "-j", 1, "-o", bucket / "out.csv"
     bucket.put("out.csv", "earlier")
@@ -316,10 +314,11 @@ def test_a_large_copy_that_fails_keeps_the_earlier_object(
         return request.range and bool(request.range.ranges[0][0]) == ("second" in broken) and DENIED
 
     intercept(fail)
-    assert "cannot write" in cli(*command, code=1).err
-    gc.collect()  # Arrow completes an upload that is collected.
+    # In a process that ends, because Arrow completes an upload when it is collected.
+    assert "cannot write" in spawn_with_store_limits(*command, code=1, _MOST_S3_COPY_BYTES=0).err
     assert bucket.objects() == {"out.csv": b"earlier"}
 
+    monkeypatch.setattr(store, "_MOST_S3_COPY_BYTES", 0)
     _interceptors[:] = [lambda request: is_copy(request) and DENIED]
     cli(*command)
     assert bucket.objects()["out.csv"].count(b"\n") == 111
