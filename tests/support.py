@@ -52,8 +52,8 @@ def spawn(*args, code=0, **options):
 def spawn_with_store_limits(*args, code=0, **limits):
     """Like `spawn`, with other values for the constants of `featscale.tables.store`."""
     program = (
-        "import sys; from featscale.cli.main import run; from featscale.tables import store;"
-        f"vars(store).update({limits}); sys.exit(run(sys.argv[1:]))"
+        "import gc, sys; from featscale.cli.main import run; from featscale.tables import store;"
+        f"vars(store).update({limits}); code = run(sys.argv[1:]); gc.collect(); sys.exit(code)"
     )
     command = [sys.executable, "-c", program, *map(str, args)]
     done = subprocess.run(command, capture_output=True, timeout=60)

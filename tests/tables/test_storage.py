@@ -314,7 +314,7 @@ def test_a_large_copy_that_fails_keeps_the_earlier_object(
         return request.range and bool(request.range.ranges[0][0]) == ("second" in broken) and DENIED
 
     intercept(fail)
-    # In a process that ends, because Arrow completes an upload when it is collected.
+    # In a process of its own, so that Arrow can complete the upload if it is collected.
     assert "cannot write" in spawn_with_store_limits(*command, code=1, _MOST_S3_COPY_BYTES=0).err
     assert bucket.objects() == {"out.csv": b"earlier"}
 
