@@ -9,6 +9,8 @@ from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, listing
 from featscale.tables.blocks import File
+from featscale.tables.compression import split_suffix
+from featscale.tables.formats import by_suffix
 from featscale.tables.location import Location
 from featscale.tables.staging import MARKER_PREFIX, SUCCESS
 
@@ -21,8 +23,8 @@ def is_glob(location: Location) -> bool:
     return bool(_WILDCARD.search(location.name)) and location.status() is None
 
 
-def list_files(location: Location) -> tuple[Location, list[str]]:
-    """The dataset's root, and its data files as paths below that."""
+def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
+    """The dataset's root, and as paths below it its data files and the tables that are skipped."""
     root = location
     pattern: list[str] = []
     while is_glob(root):
@@ -38,12 +40,14 @@ def list_files(location: Location) -> tuple[Location, list[str]]:
             inside = os.path.isdir(root.child(match).path)
             found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
     files = sorted({path for path in found if _is_data(path)})
+    skipped = sorted({path for path in found if _is_set_aside(path)})
     if not files:
-        raise FeatscaleError(f"{location.name} has no data files")
+        hint = f"Names that start with _ are skipped: {listing(skipped)}." * bool(skipped)
+        raise FeatscaleError(f"{location.name} has no data files", hint)
     folders = _folders(root, files)
     for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
         _check_folder(folder, names)
-    return root, files
+    return root, files, skipped
 
 
 def _folders(root: Location, files: Sequence[str]) -> list[Location]:
@@ -89,6 +93,18 @@ def _reaches(pattern: list[str], parts: list[str]) -> bool:
 def _is_data(path: str) -> bool:
     hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in path.split("/"))
     return not hidden and not path.lower().endswith((".crc", ".json", ".md", "_$folder$"))
+
+
+def _is_set_aside(path: str) -> bool:
+    """Whether it is named like a table, as the markers that start with _ too are not."""
+    folder, _, name = path.rpartition("/")
+    is_table = by_suffix(split_suffix(name)[1]) is not None
+    return is_table and name[0] == "_" and not _is_data(name) and (not folder or _is_data(folder))
+
+
+def is_job_output(path: str) -> bool:
+    """Spark, Hadoop and Hive leave such a file empty for an empty partition."""
+    return re.search(r"part-|(^|/)\d+_\d+[^/]*$", path) is not None
 
 
 def partition_of(relative: str) -> dict[str, str]:

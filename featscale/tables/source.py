@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from featscale.errors import FeatscaleError, UsageError
+from featscale.errors import FeatscaleError, UsageError, listing
 from featscale.names import Names
 from featscale.tables import dataset
 from featscale.tables.blocks import File, Kind, Part, Span
@@ -104,13 +104,18 @@ class _Opener:
     scratch: Scratch
 
     def open_dataset(self, location: Location) -> Source:
-        root, paths = dataset.list_files(location)
+        root, paths, skipped = dataset.list_files(location)
 
         def open_one(path: str) -> tuple[File, Status | None] | None:
             child = root.child(path)
             status = child.status()
-            if status is not None and status.size == 0 and len(paths) > 1 and "part-" in path:
-                return None  # Spark and Hadoop leave an empty file for an empty partition.
+            if status is not None and status.kind == "stream":
+                raise FeatscaleError(
+                    f"{child.name} is a pipe or a device, which cannot be part of a dataset",
+                    "Save it as a file, or pick the files with a quoted glob.",
+                )
+            if status is not None and status.size == 0 and dataset.is_job_output(path):
+                return None
             file = self.open(child, status)
             file.relative, file.partition = path, dataset.partition_of(path)
             return file, status
@@ -122,6 +127,11 @@ class _Opener:
         for number, file in enumerate(files):
             file.number = number
         dataset.check_alike(files)
+        if skipped:
+            note = (
+                f"skipped {listing(skipped)} in {root.name}: a name that starts with _ is no data"
+            )
+            files[0].notes = (note, *files[0].notes)
         stamps = [(file.location, status) for file, status in opened]
         return Source(location, files, self.request, root, stamps)
 

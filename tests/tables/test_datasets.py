@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import read_json, table, write
+from support import read_json, spawn, table, write
 
 from featscale.tables.location import Location
 from featscale.tables.staging import StagedDirectory, commit
@@ -263,3 +263,20 @@ def test_many_small_files_give_the_same_bytes_for_any_jobs(cli, blocks, kind):
         outputs.append([path.read_bytes() for path in files])
     assert outputs[0] == outputs[1]
     assert len(outputs[0]) == 72
+
+
+def test_an_empty_hive_file_is_skipped_and_a_hidden_table_is_noted(cli, parts):
+    write("data/000001_0", "")
+    write("data/_SUCCESS", "")
+    write("data/_temporary/_c.csv", "x\n1\n")
+    before = cli("fit", "data").err
+    assert "skipped" not in before
+    table("data/_other.csv", x=[1e9])
+    note, *rest = cli("fit", "data").err.splitlines(keepends=True)
+    assert "skipped _other.csv in data" in note
+    assert "".join(rest) == before
+
+
+def test_a_named_pipe_in_a_dataset_is_refused(parts):
+    os.mkfifo("data/c.csv")
+    assert "data/c.csv is a pipe" in spawn("fit", "data", code=1).err
