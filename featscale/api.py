@@ -94,7 +94,7 @@ def fit(
     """Learn a scaler from a file, a dataset or a DataFrame.
 
     The arguments are the options of `featscale fit`. `csv` takes its reading overrides:
-    delimiter, decimal, thousands, encoding, header, no_header and skip_footer.
+    delimiter, decimal, thousands, encoding, header, header_rows, no_header and skip_footer.
     """
     if unknown := csv.keys() - {field.name for field in fields(Reading)}:
         raise UsageError(f"fit has no option called {min(unknown)}")

@@ -97,16 +97,34 @@ class Recipe(Columns):
 class Reading(Options):
     """How to read a CSV file. Whatever is left unset is detected."""
 
-    delimiter: str | None = option(None, "--delimiter", "CHAR", "The separator; also tab or space.")
+    delimiter: str | None = option(
+        None, "--delimiter", "CHAR", "The separator; also tab, or space for runs of both."
+    )
     decimal: str | None = option(None, "--decimal", "CHAR", "The decimal mark: . or ,")
     thousands: str | None = option(None, "--thousands", "CHAR", "The mark between digit groups.")
     encoding: str | None = option(None, "--encoding", "NAME", "The text encoding.")
     header: int | None = option(None, "--header", "LINE", "The line with the column names.", min=1)
+    header_rows: int | None = option(
+        None,
+        "--header-rows",
+        "N",
+        "The header is N rows tall; the first has the names.",
+        min=1,
+        max=100,
+    )
     no_header: bool = option(False, "--no-header", None, "No header: columns are c1, c2, ...")
     skip_footer: int | None = option(None, "--skip-footer", "N", "Drop the last N rows.", min=0)
     na: Sequence[str] = option((), "--na", "TOKEN", "One more spelling of a missing value.")
 
     def __post_init__(self) -> None:
+        # Python callers bring pandas' habits, such as header="infer" and header=[0, 1].
+        for name in ("header", "header_rows", "skip_footer"):
+            value = getattr(self, name)
+            if value is True or not isinstance(value, Integral | None):
+                raise UsageError(f"{name} must be a whole number, not {value!r}")
+        for name in ("delimiter", "decimal", "thousands", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise UsageError(f"{name} must be text, not {value!r}")
         super().__post_init__()
         spelt = {"tab": "\t", "\\t": "\t", "space": " "}
         for name in ("delimiter", "thousands"):
@@ -120,8 +138,9 @@ class Reading(Options):
             raise UsageError(f"--decimal takes . or , and not {quote(str(self.decimal))}")
         if self.decimal is not None and self.decimal == self.thousands:
             raise UsageError("--decimal and --thousands cannot be the same mark")
-        if self.header is not None and self.no_header:
-            raise UsageError("--header and --no-header contradict each other")
+        if self.no_header and (self.header or self.header_rows):
+            given = "--header" if self.header else "--header-rows"
+            raise UsageError(f"{given} and --no-header contradict each other")
         try:
             codecs.lookup(self.encoding or "utf-8")
             "a".encode(self.encoding or "utf-8")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -34,6 +35,12 @@ class Result:
         assert code is None or self.code == code, self.err
         assert "Traceback" not in self.err
         return self
+
+    @property
+    def advice(self):
+        """The first option that the hint of an error names, with its value."""
+        hint = self.err.partition("error:")[2].partition("\n")[2]
+        return re.search(r"--no-header|--[a-z-]+ (\w+|[.,])", hint)[0].split()
 
     def cells(self, name):
         """A column of the CSV on stdout, as text."""

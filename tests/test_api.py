@@ -172,3 +172,28 @@ def test_scaler_can_be_pickled(scaler):
 
 def test_package_is_typed():
     assert files("featscale").joinpath("py.typed").is_file()
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"header": -1},
+        {"header": "infer"},
+        {"header": True},
+        {"header": [0, 1]},
+        {"header_rows": 0},
+        {"delimiter": 5},
+    ],
+)
+def test_reading_options_are_checked_as_on_the_command_line(samples, option):
+    with pytest.raises(featscale.FeatscaleError, match=f"{min(option)} must be"):
+        featscale.fit("train.csv", **option)
+
+
+def test_a_dict_is_one_row_and_reads_as_a_frame_of_it():
+    scaler = featscale.fit(pd.DataFrame({"x": [0.0, 4.0]}))
+    in_frame = scaler.transform(pd.DataFrame({"x": [True]})).x[0]
+    assert scaler.transform({"x": True})["x"] == in_frame == -0.5
+    for values in ([1, 2], np.ones(1), pd.Series([1.0])):
+        with pytest.raises(featscale.FeatscaleError, match="a dict is one row"):
+            scaler.transform({"x": values})

@@ -50,10 +50,15 @@ class Binding:
 
     @cached_property
     def origin(self) -> Origin:
-        """`--na` describes raw data. Among scaled values, the 0 of `--na 0` is a number."""
+        """`--na` and units describe raw data. Once scaled, the 0 of `--na 0` is a number."""
         origin = self.model.origin
+        if not self.inverse:
+            pairs = zip(self.reader.columns, self.fitted, strict=True)
+            return replace(
+                origin, units={n: origin.units[f] for n, f in pairs if f in origin.units}
+            )
         ungrouped = origin.marks and Marks(origin.marks.decimal)  # As scaled values are written.
-        return replace(origin, na=(), sentinels=(), marks=ungrouped) if self.inverse else origin
+        return replace(origin, na=(), sentinels=(), marks=ungrouped, units={})
 
     @cached_property
     def positions(self) -> Ints:

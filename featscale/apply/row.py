@@ -1,12 +1,12 @@
 """Scaling one row that is given as a dict. It is read as a frame of that one row would be."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from featscale.apply.binding import Binding
-from featscale.errors import CellError, UsageError
+from featscale.errors import CellError, UsageError, quote
 from featscale.model.model import Origin
 from featscale.tables.blocks import Numbers, explain
 from featscale.tables.frame import cell_text
@@ -14,6 +14,7 @@ from featscale.tables.keys import Keys
 from featscale.values.keys import of_value
 from featscale.values.marks import Case, Evidence
 from featscale.values.numbers import TRUTHS, Notation
+from featscale.values.units import without
 
 
 def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -24,7 +25,7 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     values = {name: row[labels[name]] for name in reader.columns}
     notation = _notation(binding.origin, values)
     numbers = [
-        value if type(value) is float else _number(value, notation, name in reader.booleans)
+        value if type(value) is float else _number(value, notation, name, name in reader.booleans)
         for name, value in values.items()
     ]
     x = np.array(numbers, np.float64)[:, None]
@@ -38,28 +39,39 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
         y = binding.scale(binding.admit(binding.batch(x, keys))[0])[:, 0].tolist()
     except CellError as error:
         name = reader.columns[error.column]
-        raise explain(error, "the row", name, str(values[name])) from None
+        if isinstance(values[name], Collection) and not isinstance(values[name], str | bytes):
+            raise UsageError(
+                f"a dict is one row, but {quote(name)} holds several values",
+                "Pass pandas.DataFrame(data) for a dict of columns.",
+            ) from None
+        unit = notation.units.get(name, "")
+        raise explain(error, "the row", name, str(values[name]), unit) from None
     scaled = zip(reader.columns, y, strict=True)
     return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
 
 
 def _notation(origin: Origin, values: dict[str, Any]) -> Notation:
-    evidence = [Evidence(name, True) for name, value in values.items() if isinstance(value, str)]
+    texts = (name for name, value in values.items() if isinstance(value, str))
+    evidence = [Evidence(name, True, origin.units.get(name, "")) for name in texts]
     for column in evidence:
         column.add([values[column.name].strip()], origin.na)
     found = Notation()
     if evidence:
         found = Case(evidence, "", "the row").decide(*origin.marks_for("")).notation
-    return Notation(found.decimal, found.thousands, na=origin.na, sentinels=origin.sentinels)
+    return Notation(
+        found.decimal, found.thousands, na=origin.na, sentinels=origin.sentinels, units=origin.units
+    )
 
 
-def _number(value: Any, notation: Notation, is_boolean: bool) -> float | None:
+def _number(value: Any, notation: Notation, name: str, is_boolean: bool) -> float | None:
     """NaN for a missing value, and None for one that is no number."""
     if isinstance(value, np.floating):
         return float(notation.blank_sentinels(np.array([value], np.float64), type(value))[0])
     if isinstance(value, int | np.bool_) and abs(int(value)) < 1e308:
         return float(value)
     cell = (cell_text(value, notation.decimal) or "").strip()
+    if cell not in notation.missing:
+        cell = without(notation.units.get(name, ""), cell)
     number = notation.read(cell)
     if number is None and cell in notation.missing:
         return np.nan

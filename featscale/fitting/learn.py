@@ -9,6 +9,7 @@ from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
 from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import Choice, make_plan
 from featscale.fitting.select import select
 from featscale.fitting.stepwise import fit_chain
@@ -75,6 +76,8 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
 
     unasked = [name not in plan.named and not found.column(name).fractional for name in choices]
     remarks = few_values(reader.columns, moments, sample, np.array(unasked))
+    units = {name: unit for name, unit in selection.units.items() if name in choices}
+    remarks += placeholders(reader.columns, data, source.files[0].notation.decimal)
     layout = _lay_out(rows, list(choices.values()), data)
     chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
     first = source.files[0]
@@ -89,6 +92,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         tuple(name for name in plan.named if name in reader.booleans or selection.is_boolean(name)),
         marks,
         first.layout,
+        units,
     )
     profile = Profile.of(moments, sample, found.rows).take(_order(layout))
     remarks += filter(None, [selection.ruling.note])

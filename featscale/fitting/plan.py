@@ -79,6 +79,9 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     reserved |= dict.fromkeys(by, "used by --by")
     reserved |= {} if target is None else {target: "the target"}
     excluded = names.select(recipe.exclude)
+    for name, header in source.files[0].repeated.items():
+        if header in excluded:
+            excluded.setdefault(name, False)
 
     def pick(lists: list[str]) -> list[str]:
         """Globs and ranges pass over the columns that have another role."""

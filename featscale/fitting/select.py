@@ -1,24 +1,31 @@
 """Which columns to scale: those that the options name, and those whose values are quantities."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from featscale.errors import FeatscaleError, NothingToScaleError, listing, quote
+from featscale.fitting.codes import code_kind
 from featscale.fitting.plan import Choice, Plan
 from featscale.fitting.summary import by_reason
 from featscale.fitting.survey import Survey, survey
-from featscale.names import words
 from featscale.scan.notation import settle
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Kind, repeated_column
 from featscale.tables.source import Source
 from featscale.values.marks import Ruling
-from featscale.values.numbers import DOUBTFUL, TRUTHS, has_other_marks, looks_numeric, marks_option
+from featscale.values.numbers import (
+    DOUBTFUL,
+    TRUTHS,
+    could_be_missing,
+    has_other_marks,
+    looks_numeric,
+    marks_option,
+)
+from featscale.values.units import is_sign, shared_unit, without
 
-_INDEX = re.compile(r"\s*|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
-_IDENTIFIERS = {"id", "uid", "uuid", "guid"}
+_PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Selection:
     found: Survey
     # How the numbers were read.
     ruling: Ruling
+    units: dict[str, str]
 
     def verdict(self, name: str) -> Verdict:
         if name in self.plan.left:
@@ -67,7 +75,7 @@ class Selection:
 
     def _as_numbers(self, name: str) -> Verdict:
         column, owner = self.found.column(name), self.source.location.name
-        if error := self.found.error(name):
+        if error := self.found.error(name, unit=self.units.get(name, "")):
             cell = f"{quote(column.examples[0])} is not a number" if column.text else None
             return Verdict(f"{cell or 'an infinite value'}, which would stop fit", error)
         if not column.count:
@@ -81,32 +89,30 @@ class Selection:
         column = self.found.column(name)
         if not column.count and not column.text:
             return Verdict("no values")
-        if _INDEX.fullmatch(self.source.files[0].repeated.get(name, name)):
+        header = self.source.files[0].repeated.get(name, name)
+        is_first = self.source.names.index[name] == 0
+        if _PANDAS_INDEX.fullmatch(header) or (is_first and not name.strip()):
             return Verdict("an index")
-        if column.count and not column.fractional:
-            spelt = words(name)
-            if _IDENTIFIERS.intersection(spelt[:1] + spelt[-1:]):
-                return Verdict("an identifier")
-            if column.zero_padded:
-                return Verdict("codes with leading zeros")
-            if column.huge:
-                return Verdict("integers beyond 2^53")
-            if not column.text and column.min >= 0 and column.max <= 1:
-                return Verdict("only 0 and 1")
+        if column.count and not column.fractional and (kind := code_kind(name, self.found)):
+            return Verdict(kind)
         return self._wordy(name) if column.count < 9 * column.text else self._as_numbers(name)
 
     def _wordy(self, name: str) -> Verdict:
         column = self.found.column(name)
-        examples, first = column.examples, quote(column.examples[0].strip())
-        if all(map(has_other_marks, examples)):
+        unit, first = self.units.get(name, ""), quote(column.examples[0].strip())
+        examples = [without(unit, cell) for cell in column.examples]
+        if all(map(has_other_marks, examples)) and not (unit and examples[0] in column.examples):
             doubtful = "," in examples[0] or re.match(DOUBTFUL, examples[0].strip())
             if doubtful and not self.source.files[0].notation.settled:
                 return self._as_numbers(name)
             return Verdict(f"written like {first} (pass {marks_option(examples[0])})")
+        if not unit and not column.count and (word := shared_unit(examples)):
+            return Verdict(f"written like {first} (-c reads them as numbers in {word})")
         if 2 * sum(map(looks_numeric, examples)) > len(examples):
             return Verdict(f"not plain numbers, such as {first}")
         if column.count >= column.text:
-            return Verdict(f"numbers mixed with text, such as {first} (missing? --na)")
+            advice = " (missing? --na)" * could_be_missing(examples[0].strip())
+            return Verdict(f"numbers mixed with text, such as {first}{advice}")
         return Verdict("boolean" if self.is_boolean(name) else "text")
 
 
@@ -120,14 +126,18 @@ def examine(
     wanted = {*plan.named, *plan.automatic}
     voters = [name for name in reader.columns if name in wanted]
     found, notation = None, None
+    units: dict[str, str] = {}
     while True:
-        ruling = settle(scan.source, voters, plan.named, plan.where)
+        ruling = settle(scan.source, voters, plan.named, plan.where, units=units)
         if found is None or ruling.notation != notation:
             found, notation = (
-                survey(scan, reader, watched, () if exact else plan.automatic),
+                survey(scan, reader, watched, () if exact else set(plan.automatic) - set(units)),
                 ruling.notation,
             )
-        selection = Selection(scan.source, plan, found, ruling)
+        if not units and (units := _find_units(found, voters, plan)):
+            found = None
+            continue
+        selection = Selection(scan.source, plan, found, ruling, units)
         # The first rows can pass for numbers in a column that turns out to be left alone.
         verdicts = {name: selection.verdict(name) for name in ruling.witnesses - {plan.target}}
         if not (
@@ -135,6 +145,13 @@ def examine(
         ):
             return selection
         voters = [name for name in voters if name not in false]
+
+
+def _find_units(found: Survey, names: Sequence[str], plan: Plan) -> dict[str, str]:
+    """For the columns that have no plain number, and one sign or unit on their first values."""
+    wordy = (name for name in names if not found.column(name).count)
+    units = {name: shared_unit(found.column(name).examples) for name in wordy}
+    return {n: unit for n, unit in units.items() if unit and (n in plan.named or is_sign(unit))}
 
 
 def select(scan: Scan, plan: Plan, watched: Collection[str], reread: bool = False) -> Selection:

@@ -41,10 +41,12 @@ def few_values(names: Sequence[str], m: Moments, sample: Floats, unasked: Mask) 
 def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]:
     """`left` has the reason for each column that was left alone."""
     groups = f" in {plural(len(model.grouping.index.keys), 'group')}" if model.by else ""
+    units = {name: f"read without the {unit}" for name, unit in model.origin.units.items()}
     rows = plural(model.origin.rows, "row")
     return [
         f"fitted {plural(len(model.columns), 'column')} on {rows}{groups}",
         *(f"  {chain.method}: {listing(chain.columns)}" for chain in model.chains),
+        *(f"  {line}" for line in by_reason(units)),
         *["left alone"] * bool(left),
         *(f"  {line}" for line in by_reason(left)),
         *(f"note: {text}" for text in remarks),

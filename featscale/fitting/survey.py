@@ -17,6 +17,7 @@ from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import INFINITE, NOT_A_NUMBER, Block, Cells, Numbers, Span
 from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
+from featscale.values.dates import FIRST, LAST, count_dates
 from featscale.values.keys import Key
 from featscale.values.numbers import way_out
 
@@ -35,6 +36,8 @@ class Column:
     zero_padded: bool
     # Whether it has an integer that a float64 cannot hold.
     huge: bool
+    # How many are dates such as 20240301, in the blocks that have no other kind of number.
+    dates: int
     min: float
     max: float
     # Where the first text cell is, and the first few of them.
@@ -44,7 +47,7 @@ class Column:
 
 @dataclass
 class Survey:
-    """Of one block or of all. `tallies` has the first five fields of `Column` for each column."""
+    """Of one block or of all. `tallies` has the first six fields of `Column` for each column."""
 
     reader: Reader
     tallies: Ints
@@ -92,12 +95,12 @@ class Survey:
         return [Column(*tallies, *span, *self.first_text.get(i, ())) for i, (tallies, span) in rows]
 
     def error(
-        self, name: str, advice: str = "Or leave the column alone with -x."
+        self, name: str, advice: str = "Or leave the column alone with -x.", unit: str = ""
     ) -> FeatscaleError | None:
         """For the column's first cell that is text or, failing that, infinite."""
         if not (column := self.column(name)).text:
             return self.first_infinite.get(self._positions[name])
-        hint = f"{way_out(column.examples[0])}\n{advice}"
+        hint = f"{way_out(column.examples[0], unit)}\n{advice}"
         return CellError(0, 0, NOT_A_NUMBER, hint).at(column.place, name, column.examples[0])
 
     def training(self, names: Iterable[str]) -> Training:
@@ -119,7 +122,7 @@ class _Look:
         reader = self.reader
         cells = block.cells([*reader.names, *self.watched])
         kept, seen = reader.training_rows(block, cells)
-        found = Survey(Reader(()), np.zeros((5, len(reader.columns)), np.intp), seen=seen)
+        found = Survey(Reader(()), np.zeros((6, len(reader.columns)), np.intp), seen=seen)
         rows = np.arange(cells.rows) if kept is None else np.flatnonzero(kept)
         texts = self._glance(found, block, cells, rows)
         numbers = cells.numbers(reader.columns, reader.booleans, texts.values())
@@ -187,7 +190,7 @@ class _Look:
     def _note_numbers(self, found: Survey, cells: Cells, x: Floats, rows: Ints) -> None:
         assert found.basics is not None
         names, m = self.reader.columns, found.basics.moments
-        count, _, fractional, zero_padded, huge = found.tallies
+        count, _, fractional, zero_padded, huge, dates = found.tallies
         count[:], largest = m.count[:, 0], np.fmax(m.max, -m.min)[:, 0]
         for column in np.flatnonzero(np.isinf(largest)).tolist():
             error = CellError(column, int(rows[np.isinf(x[column]).argmax()]), INFINITE)
@@ -204,6 +207,8 @@ class _Look:
             zero_padded[whole] = (padded if len(rows) == cells.rows else padded[:, rows]).any(
                 axis=1
             )
+        for column in whole[(m.min[whole, 0] >= FIRST) & (largest[whole] <= LAST)].tolist():
+            dates[column] = count_dates(x[column])
         for column in whole[largest[whole] >= 2**53].tolist():
             text = cells.text(names[column], strict=False)
             integer = matches(text, r"^\s*[+-]?\d+\s*$") & ~matches(text, f"^-?{2**53}$")
@@ -217,7 +222,7 @@ def _present(codes: Ints) -> list[int]:
 def survey(
     scan: Scan, reader: Reader, watched: tuple[str, ...] = (), optional: Iterable[str] = ()
 ) -> Survey:
-    result = Survey(reader, np.zeros((5, len(reader.columns)), np.intp))
+    result = Survey(reader, np.zeros((6, len(reader.columns)), np.intp))
     look = _Look(reader, watched, frozenset(optional), Lottery.for_columns(len(reader.columns)))
     for found in scan.blocks("reading", look, [*reader.names, *watched]):
         result.add(found)

@@ -64,7 +64,7 @@ class Session:
             if not is_path:
                 raise UsageError("workers on a cluster cannot read a DataFrame", "Give a path.")
             self._workers.connect(address)
-        if model and model.origin.no_header and reading.header is None:
+        if model and model.origin.no_header and not (reading.header or reading.header_rows):
             reading = replace(reading, no_header=True)
         request = Request(reading, passes, decodes or bool(model and model.by), model)
         source = open_source(Location.of(data) if is_path else data, request, self._scratch)
@@ -72,6 +72,5 @@ class Session:
             raise UsageError("workers on a cluster cannot read a pipe", "Give a path.")
         scan = Scan(source, self._workers, self._scratch, self.listener)
         scan.check_visible(source.files[0].location, source.files[-1].location)
-        for note in source.notes:
-            self.listener.note(note)
+        scan.tell_notes()
         return scan

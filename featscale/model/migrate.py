@@ -23,11 +23,13 @@ def _from_version_1(document: dict[str, Any]) -> None:
     delimiter = marks.pop("delimiter") if marks else ""
     numbers = Notation(**marks or {}).with_na(reading["na"]).sentinels
     reading["na_numbers"] = [n if abs(n) < float("inf") else str(n) for n in numbers]
+    reading["units"] = {}
     reading["layout"] = {
         "delimiter": delimiter,
         "encoding": None,
         "guessed": False,
         "header": None,
+        "subheader": [],
         "owns_marks": True,
     }
     if "groups" in document:

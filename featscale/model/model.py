@@ -1,7 +1,7 @@
 """Everything that `fit` learns. Pure data."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ class Layout:
     guessed: bool = False
     # The line that `--header` named.
     header: int | None = None
+    # The cells of the rows that `--header-rows` put below the names.
+    subheader: tuple[tuple[str, ...], ...] = ()
     # Version 1 stored marks that say nothing about a file with another separator.
     owns_marks: bool = False
 
@@ -46,6 +48,8 @@ class Origin:
     booleans: tuple[str, ...] = ()
     marks: Marks | None = None
     layout: Layout = Layout()
+    # The sign or unit that a scaled column's numbers were written with.
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def marks_for(self, separator: str) -> tuple[Marks | None, bool]:
         """The marks that bear on a source with this separator, and whether it is training's."""

@@ -48,6 +48,7 @@ def dumps(model: Model, source_path: str | None) -> bytes:
             "na_numbers": _inline([n if math.isfinite(n) else str(n) for n in origin.sentinels]),
             "no_header": origin.no_header,
             "booleans": _inline(origin.booleans),
+            "units": _inline(origin.units),
             "marks": origin.marks and _inline(origin.marks._asdict()),
             "layout": _inline(asdict(origin.layout)),
         },
@@ -155,6 +156,7 @@ def loads(data: bytes, name: str) -> Model:
 
 def _load_model(document: dict[str, Any]) -> Model:
     source, reading = document["source"], document["reading"]
+    layout = reading["layout"]
     origin = Origin(
         source["path"],
         int(source["rows"]),
@@ -165,7 +167,8 @@ def _load_model(document: dict[str, Any]) -> Model:
         reading["no_header"],
         tuple(reading["booleans"]),
         reading["marks"] and Marks(**reading["marks"]),
-        Layout(**reading["layout"]),
+        Layout(**layout | {"subheader": tuple(map(tuple, layout["subheader"]))}),
+        reading["units"],
     )
     try:
         "a".encode(origin.layout.encoding or "utf-8")

@@ -1,6 +1,6 @@
 """Settling, once for a source, how its cells are read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -27,18 +27,22 @@ def settle(
     named: Collection[str],
     where: Where | None = None,
     origin: Origin | None = None,
+    units: Mapping[str, str] | None = None,
 ) -> Ruling:
     """Give each file its notation, judged by `columns` in the first rows that `where` selects.
 
     Those that are not `named` have a say only if they hold numbers. `origin` is a sidecar's.
+    Without one, `units` are the signs or units that some of the columns have.
     """
     reading, rulings = source.request.reading, []
+    units = origin.units if origin else units or {}
+    asked = {*named, *units}
     for separator in dict.fromkeys(file.separator for file in source.files):
         files = [file for file in source.files if file.separator == separator]
         # In a typed table, text is taken for numbers only on request.
-        written = [n for n in columns if files[0].holds_text(n) and (separator or n in named)]
-        ruling, evidence = _judge(source, files, written, named, where, origin)
-        notation = ruling.notation
+        written = [n for n in columns if files[0].holds_text(n) and (separator or n in asked)]
+        ruling, evidence = _judge(source, files, written, named, where, origin, units)
+        notation = replace(ruling.notation, units=units, needs_units=not origin)
         if reading.thousands and reading.thousands not in notation.thousands:
             notation = replace(notation, thousands=spelt_out(reading.thousands))
         if origin:
@@ -57,12 +61,13 @@ def _judge(
     named: Collection[str],
     where: Where | None,
     origin: Origin | None,
+    units: Mapping[str, str],
 ) -> tuple[Ruling, list[Evidence]]:
     reading, separator = source.request.reading, files[0].separator
     missing = Notation(na=(*reading.na, *(origin.na if origin else ()))).missing
 
     def gather(cells: int) -> list[Evidence]:
-        evidence = [Evidence(name, name in named) for name in columns]
+        evidence = [Evidence(name, name in named, units.get(name, "")) for name in columns]
         for column, sample in zip(evidence, first_cells(files, columns, where, cells), strict=True):
             column.add(sample, missing)
         return evidence

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from featscale.errors import FeatscaleError
@@ -21,16 +21,15 @@ _MANY_FILES = 64
 
 @dataclass(frozen=True)
 class _Tracked:
-    """Adds an item's span to its result."""
+    """Adds an item's span to its result, and what reading it has shown of its file."""
 
     task: Callable[[Any], Any]
     writes: bool
 
     def __call__(self, item: Any) -> Any:
-        if not self.writes:
-            return item.span, self.task(item)
-        output, result = self.task(item)
-        return output, (item.span, result)
+        output, result = self.task(item) if self.writes else (None, self.task(item))
+        tracked = item.span, item.file.notes if hasattr(item, "file") else (), result
+        return (output, tracked) if self.writes else tracked
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,14 @@ class Scan:
     workers: Workers
     scratch: Scratch
     listener: Listener
+    _told: set[str] = field(default_factory=set)
+
+    def tell_notes(self) -> None:
+        """Pass on the source's notes that are new."""
+        for note in self.source.notes:
+            if note not in self._told:
+                self._told.add(note)
+                self.listener.note(note)
 
     @property
     def _is_small(self) -> bool:
@@ -62,17 +69,20 @@ class Scan:
             work = Work.LITTLE
         elif files >= _MANY_FILES and source.weight * 8 <= files * block_bytes():
             work = Work.FILES
-        results: Iterator[tuple[Span, Any]]
+        results: Iterator[tuple[Span, tuple[str, ...], Any]]
         try:
             tracked = _Tracked(task, sink is not None)
             with closing(self.workers.map(tracked, parts, work, sink)) as results:
-                for span, result in results:
+                for span, notes, result in results:
+                    for note in notes:
+                        source.files[span.file].note(note)
                     yield result
                     self.listener.progress(label, source.share(span))
         except Exception:
             source.verify()  # A file that changed explains any error in it.
             raise
         source.verify()
+        self.tell_notes()
 
     def new_cache(self, columns: tuple[str, ...]) -> Cache | None:
         if self.workers.cluster:

@@ -112,7 +112,7 @@ class ArrowCells(Cells):
                 to_floats(column, x[position])
             elif is_text(kind):
                 x[position], rejected = read_numbers(
-                    as_text(column), self.notation, name in booleans
+                    as_text(column), self.notation, name in booleans, name
                 )
                 if rejected.any():
                     text[position] = rejected

@@ -128,6 +128,10 @@ class File(ABC):
     def separator(self) -> str:
         return self.layout.delimiter
 
+    def note(self, text: str) -> None:
+        """For what shows only when a block is read. A pass brings it back from the workers."""
+        self.notes += (text,) * (text not in self.notes)
+
     @abstractmethod
     def holds_text(self, name: str) -> bool: ...
 
@@ -212,6 +216,7 @@ class Cells(ABC):
     """One block, read."""
 
     rows: int
+    notation: Notation
     # How many of them are empty rows below the table, which are no observations.
     padding: int = 0
 
@@ -255,8 +260,8 @@ class Cells(ABC):
 
     def explain(self, error: CellError, names: Sequence[str]) -> FeatscaleError:
         """Say where an error lies, given the columns that its index refers to."""
-        value = self.text(names[error.column], strict=False)[error.row].as_py() or ""
-        return explain(error, self.place(error.row), names[error.column], value)
+        value = self.text(name := names[error.column], strict=False)[error.row].as_py() or ""
+        return explain(error, self.place(error.row), name, value, self.notation.units.get(name, ""))
 
     @contextmanager
     def explaining(self, names: Sequence[str]) -> Iterator[None]:
@@ -266,7 +271,7 @@ class Cells(ABC):
             raise self.explain(error, names) from None
 
 
-def explain(error: CellError, place: str, column: str, value: str) -> FeatscaleError:
+def explain(error: CellError, place: str, column: str, value: str, unit: str) -> FeatscaleError:
     if error.problem in (NOT_A_NUMBER, INFINITE):
-        error = CellError(error.column, error.row, error.problem, way_out(value))
+        error = CellError(error.column, error.row, error.problem, way_out(value, unit))
     return error.at(place, column, value)

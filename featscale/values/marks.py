@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from featscale.errors import FeatscaleError, quote
 from featscale.values.numbers import DOUBTFUL, OTHER_MARK, SIGN, Notation, grouped
+from featscale.values.units import without
 
 SPACES = " \u00a0\u202f"
 _APOSTROPHES = "'’"
@@ -56,6 +57,7 @@ class Evidence:
     name: str
     # Whether it must be scaled, however much text it holds.
     named: bool
+    unit: str = ""
     numbers: int = 0
     words: int = 0
     with_comma: int = 0
@@ -65,7 +67,7 @@ class Evidence:
 
     def add(self, cells: Iterable[str], missing: Collection[str]) -> None:
         for cell, count in Counter(cells).items():
-            if cell in missing:
+            if cell in missing or (self.unit and (cell := without(self.unit, cell)) in missing):
                 continue
             clues = () if cell.isdecimal() else _clues(cell[:64].translate(_SHAPES))
             if clues is None:
@@ -89,7 +91,7 @@ class Evidence:
 
     def is_plain(self, decimal: str) -> bool:
         """Whether its cells are numbers with no mark but the decimal one."""
-        return not self.words and all(
+        return not (self.words or self.unit) and all(
             mark == decimal and role != "thousands" for role, mark in self.clues
         )
 

@@ -3,8 +3,8 @@
 import math
 import re
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from featscale.arrays import Floats
 from featscale.values.precision import is_telltale, single
+from featscale.values.units import unit_of, without
 
 _MARKERS = ("NA", "N/A", "NaN", "Null", "None", "#N/A")
 MISSING = frozenset(
@@ -53,6 +54,9 @@ class Notation:
     # The `--na` tokens as they were typed, and the numbers that some of them stand for.
     na: tuple[str, ...] = ()
     sentinels: tuple[float, ...] = ()
+    # The sign or unit that a column's numbers may have, and whether they must, as in training.
+    units: Mapping[str, str] = field(default_factory=dict, hash=False)
+    needs_units: bool = False
 
     def with_na(self, tokens: Iterable[str]) -> Self:
         """Add `--na` tokens. Those that are numbers are read now, in this notation."""
@@ -134,6 +138,11 @@ def has_other_marks(cell: str) -> bool:
     return _MARKED.fullmatch(cell.strip()) is not None
 
 
+def starts_as_number(cell: str) -> bool:
+    """Such a cell is a number with a flaw, not a name or a word for a missing value."""
+    return re.match(r"\W?\d", cell) is not None
+
+
 def looks_numeric(cell: str) -> bool:
     """Whether a person would see a number: `$12`, `45%`, `12 kg`, `(7.5)`."""
     return _DRESSED.fullmatch(cell.strip()) is not None
@@ -149,10 +158,22 @@ def marks_option(cell: str) -> str:
     return f"--{'thousands' if in_groups else 'decimal'} {mark}"
 
 
-def way_out(cell: str) -> str:
-    """What to do about a cell that is not a number."""
+def could_be_missing(cell: str) -> bool:
+    """Not if it holds a value, as `125 b` and `<5` do. `#DIV/0!` and `1e999` hold none."""
+    return "#" in cell or not re.search(r"\d", cell) or math.isinf(Notation().read(cell) or 0)
+
+
+def way_out(cell: str, unit: str = "") -> str:
+    """What to do about a cell that is not a number, in a column that has this unit."""
     cell = cell.strip()
-    if has_other_marks(cell):
-        return f"To read it as one, pass {marks_option(cell)}"
-    token = shlex.quote(cell) if len(cell) <= 60 and cell.isprintable() else "with its text"
-    return f"If it means a missing value, pass --na{'=' if cell[:1] == '-' else ' '}{token}."
+    bare = without(unit, cell)
+    if has_other_marks(bare) and (bare != cell or not unit):
+        return f"To read it as one, pass {marks_option(bare)}"
+    if could_be_missing(cell):
+        token = shlex.quote(cell) if len(cell) <= 60 and cell.isprintable() else "with its text"
+        return f"If it means a missing value, pass --na{'=' if cell[:1] == '-' else ' '}{token}."
+    if unit and bare == cell:
+        return f"This column's values are in {unit}. Write this one in {unit} too."
+    if unit_of(bare):
+        return "A sign or unit is read only if all the column's training values have the same one."
+    return "Correct the cell, or empty it."

@@ -1,11 +1,16 @@
 """Automatic selection."""
 
 import json
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import table
+from support import table, write
+
+import featscale
 
 OTHER = [2.5, 4, 9]
 
@@ -25,12 +30,21 @@ OTHER = [2.5, 4, 9]
         ("key", ["3", "4", "9007199254740993"], "integers beyond 2^53"),
         ("void", ["", "NA", "?"], "no values"),
         ("city", ["Oslo", "Rome", "7"], "text"),
-        ("price", ["$12", "$1,300.50", "$7"], 'not plain numbers, such as "$12"'),
-        ("price", ["R$ 12", "R$ 13", "R$ 7"], "not plain numbers"),
-        ("price", ["12,5 €", "13 €", "7 €"], "not plain numbers"),
-        ("share", ["45%", "5%", "0.5%"], "not plain numbers"),
-        ("mass", ["12 kg", "13 kg", "7 kg"], "not plain numbers"),
-        ("bmi", ["22 kg/m2", "23 kg/m2", "27 kg/m2"], "not plain numbers"),
+        ("RowNumber", ["1", "2", "3"], "row numbers"),
+        ("No", ["3", "1", "2"], "row numbers"),
+        ("#", ["0", "1", "2"], "row numbers"),
+        ("day", ["20240229", "", "19991231"], "dates written as YYYYMMDD"),
+        ("zipcode", ["98178", "98125", "98028"], "postal codes or phone numbers"),
+        ("postal_code", ["1010", "8001", "3000"], "postal codes"),
+        ("HomePhone", ["5550101", "5550102", "5550199"], "postal codes or phone numbers"),
+        ("price", ["$12", "€13", "$7"], "not plain numbers, such as"),
+        ("share", ["45%", "5%", "0.5"], "not plain numbers"),
+        (
+            "mass",
+            ["12 kg", "13 kg", "7 kg"],
+            'written like "12 kg" (-c reads them as numbers in kg)',
+        ),
+        ("bmi", ["22 kg/m2", "23 kg/m2", "27 kg/m2"], "written like"),
         ("count", ["1 234", "2 345", "7"], 'written like "1 234" (pass --thousands space)'),
         ("score", ["3", "4", "absent"], 'numbers mixed with text, such as "absent"'),
     ],
@@ -46,6 +60,11 @@ def test_left_alone_with_the_reason(cli, blocks, name, cells, reason):
     ("name", "cells"),
     [
         ("paid", ["2", "6", "3"]),
+        ("NO", ["2", "6", "3"]),
+        ("phone_calls", ["2", "6", "3"]),
+        ("homes_per_zip", ["2", "6", "3"]),
+        ("Unnamed: 2", ["2", "6", "3"]),
+        ("amount", ["20230227", "20230231", "20230228"]),
         ("humid", ["2", "6", "3"]),
         ("id", ["0.5", "4.5", "1.5"]),
         ("share", ["0", "1", "0.25"]),
@@ -67,6 +86,54 @@ def test_naming_a_column_scales_it_anyway(cli, name, cells):
     table("in.csv", **{name: cells})
     assert cli("fit-transform", "in.csv", "-c", name).numbers(name).tolist() == [-1, 1]
     assert cli("transform", "in.csv", "-p", "in.scaler.json").numbers(name).tolist() == [-1, 1]
+
+
+def test_only_a_name_makes_counting_a_row_number(cli):
+    kept = [n for n in range(1, 60) if n % 5]
+    notes = cli("fit", table("in.csv", x=range(1, 49), row_no=kept, item_no=[1, 2, 4] * 16)).err
+    assert "standard: x, item_no\n" in notes
+    assert "row_no: row numbers" in notes
+
+
+def test_excluding_a_repeated_name_leaves_every_such_column(cli):
+    result = cli("fit-transform", write("in.csv", "a,b,a\n2,3,4\n6,7,8\n"), "-x", "a")
+    assert result.out == "a,b,a\n2,-1.0,4\n6,1.0,8\n"
+
+
+def test_unnamed_columns_have_the_names_that_pandas_gives(cli):
+    cli("fit", write("in.csv", "a,,\n2,3,4\n6,7,8\n"))
+    scaled = featscale.load("in.scaler.json").transform(pd.read_csv("in.csv"))
+    assert scaled.to_numpy().tolist() == [[-1] * 3, [1] * 3]
+    cli("fit-transform", "in.csv", "-o", "out.tsv")
+    assert Path("out.tsv").read_text().startswith("a\t\t\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "others"),
+    [(-200, (7, 600)), (9999, (-40, 45)), (-1, (3, 5)), (-999.9, (-20, 30)), (123456, (0, 9))],
+)
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_code_for_missing_is_pointed_out_with_its_option(cli, code, others, kind):
+    x = np.random.default_rng(0).uniform(*others, 200).round(1)
+    frame = pd.DataFrame({"x": np.append(x, [code] * 5)}, dtype="float32")
+    getattr(frame, f"to_{kind}")(data := f"in.{kind}", index=False)
+    assert f"--na={code})" in " ".join(cli("inspect", data).out.split())
+    assert f"note: x: {code} is repeated far" in cli("fit", data).err
+    result = cli("fit-transform", data, f"--na={code}")
+    assert "is repeated" not in result.err
+    np.testing.assert_allclose(result.numbers("x")[:200], (x - x.mean()) / x.std(), atol=1e-5)
+
+
+def test_ordinary_extremes_are_not_taken_for_codes(cli):
+    rng = np.random.default_rng(0)
+    columns = {
+        "score": rng.integers(0, 100, 2000),
+        "tail": rng.lognormal(0, 2, 2000).round(),
+        "sparse": rng.normal(500, 5, 2000).round() * (rng.random(2000) < 0.1),
+        "status": rng.integers(-2, 9, 2000),
+        "once": [*range(1999), -9999],
+    }
+    assert "is repeated" not in cli("fit", table("in.csv", **columns)).err
 
 
 def test_nine_numbers_in_ten_make_the_rest_an_error(cli):

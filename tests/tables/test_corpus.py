@@ -16,10 +16,15 @@ from support import read_json, write
 # For each file: how many columns hold quantities, and what pandas must be told.
 REAL = {
     "API_SP.POP.TOTL_DS2_en_csv_v2.csv": (57, {"skiprows": 4}),
+    "AirQualityUCI.csv": (13, {}),
     "SeoulBikeData.csv": (10, {"encoding": "cp1252"}),
     "Telco-Customer-Churn.csv": (3, {}),
     "adult.test": (6, {"skiprows": 1, "header": None}),
+    "auto-mpg.data": (8, {"sep": r"\s+", "header": None}),
+    "bank_marketing.csv": (10, {}),
+    "credit_default.csv": (23, {"header": [0, 1]}),
     "horse-colic.data": (25, {"sep": r"\s+", "header": None}),
+    "kc_house_data.csv": (17, {}),
     "penguins.csv": (5, {}),
     "penguins_raw.csv": (7, {}),
     "sao_paulo_traffic.csv": (10, {"sep": ";"}),
@@ -40,8 +45,7 @@ def test_real_files(cli, corpus, name):
     count, reading = REAL[name]
     command = ["fit-transform", corpus / "real" / name, "-p", "p.json"]
     if "header" in reading:
-        assert "--no-header" in cli(*command, code=1).err
-        command.append("--no-header")
+        command += cli(*command, code=1).advice
     out = io.BytesIO(cli(*command).stdout)
     reading = reading | {"dtype": str, "na_filter": False}
     before, after = (
@@ -55,6 +59,10 @@ def test_real_files(cli, corpus, name):
         x = numbers(before[column])
         expected = (x - x.mean()) / x.std(ddof=0)
         np.testing.assert_allclose(numbers(after[column]), expected, atol=1e-11)
+
+
+def test_every_real_file_is_listed(corpus):
+    assert {path.name for path in (corpus / "real").iterdir()} == set(REAL)
 
 
 def test_csv_spectrum_keeps_its_cells(cli, corpus):

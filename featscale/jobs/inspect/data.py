@@ -6,6 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import make_plan
 from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
@@ -24,6 +25,7 @@ def describe_data(scan: Scan, recipe: Recipe) -> Document:
     typed = {name: kind for name, kind in source.passed_over.items() if name not in plan.named}
     readable = tuple(name for name in source.names.names if name not in typed)
     entries: dict[str, Document] = {}
+    notes: list[str] = []
     if typed:
         counts = scan.blocks("reading", partial(_nulls, list(typed)), list(typed))
         rows, *nulls = reduce(np.add, counts, np.zeros(len(typed) + 1, np.intp)).tolist()
@@ -42,8 +44,15 @@ def describe_data(scan: Scan, recipe: Recipe) -> Document:
             )
         if numeric := tuple(n for n in readable if found.column(n).count and not found.error(n)):
             _add_statistics(scan, found, numeric, entries)
+            notes = _placeholders(scan, found, [n for n in numeric if entries[n]["scaled"]])
     columns = [entries[name] for name in source.names.names]
-    return {"kind": "data", "source": source.location.name, "rows": rows, "columns": columns}
+    return {
+        "kind": "data",
+        "source": source.location.name,
+        "rows": rows,
+        "columns": columns,
+        "notes": notes,
+    }
 
 
 def _type(selection: Selection, name: str) -> str:
@@ -76,6 +85,12 @@ def _add_statistics(
         if entries[name]["scaled"]:
             method, reason = suggest(shape, column)
             entries[name]["suggestion"] = {"method": method, "reason": reason}
+
+
+def _placeholders(scan: Scan, found: Survey, names: list[str]) -> list[str]:
+    if not names:
+        return []
+    return placeholders(names, found.training(names), scan.source.files[0].notation.decimal)
 
 
 def _nulls(names: list[str], block: Block) -> list[int]:

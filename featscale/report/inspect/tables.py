@@ -34,6 +34,8 @@ def _data(document: Document) -> None:
     if rows:
         say()
         print_table(["column", *(f">{key}" for key in _SPREAD), ">skew", ">outliers"], rows)
+    for note in document["notes"]:
+        say(f"note: {note}")
 
 
 def _numbers(statistics: Document, keys: tuple[str, ...]) -> list[str]:

@@ -15,7 +15,7 @@ from featscale.errors import FeatscaleError, quote
 from featscale.tables.blocks import Cells, Numbers
 from featscale.tables.csv.column_types import convert
 from featscale.tables.csv.detect.encoding import check_guess
-from featscale.tables.csv.dialect import QUOTE, SPACE
+from featscale.tables.csv.dialect import QUOTE, SPACE, TAB
 from featscale.tables.csv.grid import Grid, OverrunError
 from featscale.tables.numbers import read_numbers
 from featscale.tables.splice import content
@@ -34,7 +34,7 @@ class CsvCells(Cells):
     padding: int = 0
 
     def __post_init__(self) -> None:
-        self.rows = len(self.grid.stops)
+        self.rows, self.notation = len(self.grid.stops), self.file.notation
 
     def place(self, row: int) -> str:
         return f"{self.file.location.name}, line {self.line + self.grid.lines_above(row)}"
@@ -69,11 +69,11 @@ class CsvCells(Cells):
         x[np.flatnonzero(plain)[np.argsort(positions[plain])]] = values
         # This slower route reads what pandas does not, and finds the cells that are no numbers.
         for column in np.flatnonzero(~plain).tolist():
-            if names[column] in unread:
+            if (name := names[column]) in unread:
                 x[column] = np.nan
                 continue
             cells = self.text(names[column], strict=False)
-            x[column], rejected = read_numbers(cells, notation, names[column] in booleans)
+            x[column], rejected = read_numbers(cells, notation, name in booleans, name)
             if rejected.any():
                 text[column] = rejected
         return Numbers(notation.blank_sentinels(x), text)
@@ -165,8 +165,8 @@ class CsvCells(Cells):
     def zero_padded(self, names: Sequence[str]) -> Mask:
         text = np.frombuffer(self.grid.data, np.uint8)
         starts = self.grid.edges.take(self._positions(names), axis=1) + 1
-        first = text[starts]
-        while (lead := (first == SPACE) | (first == QUOTE)).any():
+        first, tab = text[starts], TAB if self.grid.dialect.delimiter == " " else SPACE
+        while (lead := (first == SPACE) | (first == QUOTE) | (first == tab)).any():
             starts += lead
             first = text[starts]
         padded: Mask = first == ord("0")

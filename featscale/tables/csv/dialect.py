@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from featscale.arrays import Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
-LF, CR, SPACE, QUOTE = b'\n\r "'
+LF, CR, SPACE, TAB, QUOTE = b'\n\r \t"'
 BOM = b"\xef\xbb\xbf"
 
 
 @dataclass(frozen=True)
 class Dialect:
-    # A space stands for any run of spaces.
+    # A space stands for any run of spaces and tabs.
     delimiter: str = ","
+    # Whether those runs are of tabs alone, so that new cells should get tabs too.
+    tabbed: bool = False
     # Whether spaces may stand between a separator and an opening quote.
     padded: bool = False
     line_end: bytes = b"\n"
@@ -27,6 +29,13 @@ class Dialect:
     # only where a character's bytes can pass for a separator, as in UTF-16.
     recoded: bool = False
     bom: bool = False
+    # The header and titles. Where they come again, as in joined files, they are no rows.
+    top_lines: frozenset[bytes] = frozenset()
+
+    @property
+    def joint(self) -> bytes:
+        """What is written between two cells."""
+        return b"\t" if self.tabbed else self.delimiter.encode()
 
     @property
     def block_encoding(self) -> str:
@@ -51,6 +60,8 @@ def quoted(text: Bytes, dialect: Dialect) -> Ints:
             moving = moving[(text[before[moving]] == SPACE) & (before[moving] >= 0)]
     byte = text[before]
     at_start = (before < 0) | (byte == ord(dialect.delimiter)) | (byte == LF) | (byte == CR)
+    if dialect.delimiter == " ":
+        at_start |= byte == TAB
     if at_start[::2].all():
         return odd
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
-from featscale.errors import FeatscaleError, plural
+from featscale.errors import FeatscaleError
 from featscale.model.model import Layout
 from featscale.tables.blocks import Block, File, Part, Span, block_bytes
 from featscale.tables.compression import unpack
@@ -19,9 +19,9 @@ from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.column_types import find_types
 from featscale.tables.csv.cutter import cut
 from featscale.tables.csv.detect.encoding import check_guess, to_utf8
-from featscale.tables.csv.detect.totals import refuse_totals
 from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
+from featscale.tables.csv.misfits import misfit, refuse_footer
 from featscale.tables.location import Location
 
 
@@ -37,11 +37,21 @@ def reading_text(location: Location, encoding: str) -> Iterator[None]:
             ) from None
 
 
+@dataclass(frozen=True)
+class Header:
+    # The own bytes of each of its rows. A file without a header has none.
+    lines: tuple[bytes, ...] = ()
+    # The cells of the rows below the names.
+    subheader: tuple[tuple[str, ...], ...] = ()
+    # The cells that differ from their column's name, and whether the first column has no cell.
+    spelt: dict[str, str] = field(default_factory=dict)
+    short: bool = False
+
+
 @dataclass(eq=False, kw_only=True)
 class CsvFile(File):
     dialect: Dialect
-    # The header's own bytes; empty for a file that has none.
-    header: bytes
+    header: Header
     # Where the rows begin, as an offset into the text and as a line.
     body: int
     body_line: int
@@ -50,6 +60,8 @@ class CsvFile(File):
     footer: int | None
     # The line that `--header` named.
     header_line: int | None
+    # Whether it is read without a sidecar.
+    is_training: bool
     # Its size, if offsets into the text are offsets into the file.
     size: int | None
     # The text of a pipe, which can be read only once.
@@ -74,7 +86,7 @@ class CsvFile(File):
         dialect = self.dialect
         encoding = None if dialect.bom or dialect.encoding.startswith("utf") else dialect.encoding
         guessed = bool(encoding and dialect.candidates)
-        return Layout(dialect.delimiter, encoding, guessed, self.header_line)
+        return Layout(dialect.delimiter, encoding, guessed, self.header_line, self.header.subheader)
 
     find_types = staticmethod(find_types)
 
@@ -82,7 +94,7 @@ class CsvFile(File):
         return True
 
     def schema(self) -> Any:
-        for cell in self.header.split(self.dialect.delimiter.encode()):
+        for cell in b"".join(self.header.lines[:1]).split(self.dialect.joint):
             check_guess(cell, self.dialect, f"{self.location.name}, in the header")
         return pa.schema([(name, self.types.get(name, pa.float64())) for name in self.names])
 
@@ -152,6 +164,9 @@ class CsvFile(File):
             chunks = unpack(stream)[1]
             yield from to_utf8(chunks, self.dialect.encoding) if self.dialect.recoded else chunks
 
+    def content(self, block: Block) -> bytes:
+        return self._fetch(block.span) if block.payload is None else block.payload
+
     def _fetch(self, span: Span) -> bytes:
         if self.size is not None:
             with self.location.open() as stream, self.location.errors("read"):
@@ -166,7 +181,7 @@ class CsvFile(File):
 
     def read(self, block: Block, names: Sequence[str] | None) -> CsvCells:
         span, name, width = block.span, self.location.name, len(self.names)
-        data = self._fetch(span) if block.payload is None else block.payload
+        data = self.content(block)
         if block.outline is not None:
             cells = CsvCells(self, Grid.unpack(data, self.dialect, block.outline), span.line)
             cells.padding = cells.grid.empty_rows_at_end() if span.closes else 0
@@ -175,7 +190,8 @@ class CsvFile(File):
         try:
             grid = Grid.scan(data, self.dialect, width, footer)
         except RowError as error:
-            raise _misfit(f"{name}, line {span.line + error.lines}", error.fields, width) from None
+            above = CsvCells(self, Grid.scan(data[: error.start], self.dialect, width), span.line)
+            raise misfit(above, span, data[error.start :], error.fields) from None
         except QuoteError as error:
             raise unclosed_quote(f"{name}, line {span.line + error.lines}") from None
         cells = CsvCells(self, grid, span.line)
@@ -185,10 +201,10 @@ class CsvFile(File):
             raise FeatscaleError(
                 f"{name}: its last rows are too long for --skip-footer", "Remove them beforehand."
             )
-        if span.closes and self.footer is None:
-            above = takewhile(lambda other: other.span.start < span.start, self.blocks())
-            earlier = (self.read(other, None) for other in above)
-            refuse_totals(cells, earlier if self.rereadable and not whole else None, whole)
+        if grid.joined:
+            self.note(f"skipped the header where it comes again in {name}")
+        if self.footer is None and (span.closes or grid.gapped):
+            refuse_footer(cells, span)
         return cells
 
 
@@ -206,15 +222,4 @@ def unclosed_quote(place: str) -> FeatscaleError:
     return FeatscaleError(
         f"{place}: a quote opens here and is never closed",
         'Is the file cut short? A cell that starts with " must be quoted, with that " doubled.',
-    )
-
-
-def _misfit(place: str, fields: int, width: int) -> FeatscaleError:
-    if fields < width:
-        cause = "Is the file cut short? If these are notes below the table, pass --skip-footer N."
-    else:
-        cause = "Quote cells that hold the separator, and give the header a field for each column."
-    return FeatscaleError(
-        f"{place}: {plural(fields, 'field')} where the table has {width}",
-        f"{cause}\nIf the header or separator was misjudged, pass --header LINE or --delimiter.",
     )

@@ -12,15 +12,26 @@ import numpy as np
 import pyarrow as pa
 
 from featscale.arrays import Ints, adjacent_runs
-from featscale.tables.csv.dialect import CR, LF, QUOTE, SPACE, Bytes, Dialect, count_lines, quoted
+from featscale.tables.csv.dialect import (
+    BOM,
+    CR,
+    LF,
+    QUOTE,
+    SPACE,
+    TAB,
+    Bytes,
+    Dialect,
+    count_lines,
+    quoted,
+)
 from featscale.tables.splice import Splicer, content
 
 
 class RowError(Exception):
-    """A row that does not fit the table, by the lines above it in its block."""
+    """A row that does not fit the table, by where it starts in its block."""
 
-    def __init__(self, lines: int, fields: int) -> None:
-        self.lines = lines
+    def __init__(self, start: int, fields: int) -> None:
+        self.start = start
         self.fields = fields
 
 
@@ -48,19 +59,16 @@ class Grid:
     stops: Ints
     # Whether `data` is other than what was scanned.
     mended: bool = False
+    # Whether any lines were left out, and whether some of them repeat the top of the file.
+    gapped: bool = False
+    joined: bool = False
 
     @classmethod
     def scan(cls, data: bytes, dialect: Dialect, width: int, footer: int = 0) -> Self:
-        """Find the cells, leaving out blank lines and the last `footer` rows."""
+        """Find the cells, leaving out blank lines, repeated headers and the last `footer` rows."""
         data = _ended(data, dialect)
-        text = np.frombuffer(data, np.uint8)
-        marks, unclosed = _marks(data, text, dialect)
-        last = np.flatnonzero(text.take(marks) != ord(dialect.delimiter))
-        stops = marks[last] + 1
-        starts = np.append(0, stops)[:-1]
-        ends = stops - 1
-        ends -= (text[ends] == LF) & (text[ends - 1] == CR) & (ends > starts)
-        fields = np.diff(last, prepend=-1)
+        marks, last, starts, ends, unclosed = _lines(data, dialect)
+        stops, fields = marks[last] + 1, np.diff(last, prepend=-1)
 
         wanted = np.ones(len(stops), np.bool_)
         row = len(stops)
@@ -69,13 +77,15 @@ class Grid:
             while row > 0 and not data[starts[row] : ends[row]].strip(b" "):
                 row -= 1
             wanted[max(row, 0) :] = False
+        repeats = _repeats(data, starts, ends, dialect.top_lines)
+        wanted[repeats] = False
         short = []
         for row in np.flatnonzero(wanted & (fields != width)).tolist():
             if unclosed is not None and unclosed < stops[row]:
                 break
             line = data[starts[row] : ends[row]]
             if line.strip(b" \t\x1a" + dialect.delimiter.encode()):
-                raise RowError(count_lines(data, starts[row]), int(fields[row]))
+                raise RowError(int(starts[row]), int(fields[row]))
             wanted[row] = False
             if fields[row] > 1:
                 short.append(row)
@@ -88,13 +98,13 @@ class Grid:
             mended = cls.scan(empty.join(data[a:b] for a, b in kept), dialect, width, footer)
             return replace(mended, mended=True)
 
-        if not wanted.all():
+        if gapped := not wanted.all():
             marks = marks[np.repeat(wanted, fields)]
             starts, ends, stops = starts[wanted], ends[wanted], stops[wanted]
         edges = np.empty((len(stops), width + 1), np.intp)
         edges[:, 1:] = marks.reshape(-1, width)
         edges[:, 0], edges[:, -1] = starts - 1, ends
-        return cls(data, dialect, edges, stops)
+        return cls(data, dialect, edges, stops, gapped=gapped, joined=bool(repeats))
 
     @classmethod
     def of(cls, columns: Sequence[Any | None], rows: int, dialect: Dialect) -> Self:
@@ -159,7 +169,8 @@ class Grid:
             splicer = Splicer()
             data = bytes(splicer.join(splicer.add(data, starts, self.stops)))
         # After a lone CR, pandas would take the padding for a separator.
-        return data.replace(b"\r ", b"\n ") if self.dialect.delimiter == " " else data
+        spaced = self.dialect.delimiter == " "
+        return data.replace(b"\t", b" ").replace(b"\r ", b"\n ") if spaced else data
 
     def cells_alone(self, positions: Ints) -> bytes:
         """The cells of some columns, row after row, each with the separator after it."""
@@ -172,6 +183,16 @@ class Grid:
 
     def lines_above(self, row: int) -> int:
         return count_lines(self.data, int(self.edges[row, 0]) + 1)
+
+    def has_only_first(self, row: int) -> bool:
+        edges = self.edges[row]
+        return bool(edges[-1] - edges[1] < len(edges) - 1)
+
+    def after_gaps(self) -> Ints:
+        """The rows that follow a blank line, or a row of separators alone."""
+        starts, ends = self.edges[:, 0] + 1, self.edges[:, -1]
+        empty = ends - starts < self.edges.shape[1] - 1
+        return np.flatnonzero((starts[1:] > self.stops[:-1]) | (empty[:-1] & ~empty[1:])) + 1
 
     def empty_rows_at_end(self) -> int:
         if not len(self.stops):
@@ -190,7 +211,7 @@ class Grid:
         import pyarrow.compute as pc
 
         if trail:
-            cells = pc.replace_substring_regex(cells, "^ +| +$", "")
+            cells = pc.replace_substring_regex(cells, r"^[ \t]+|[ \t]+$", "")
         if not lead:
             # Usually every quote is the first or last byte of its cell, and slicing is enough.
             text = np.frombuffer(self.data, np.uint8)
@@ -207,6 +228,40 @@ class Grid:
         nothing = pa.scalar(b"", pa.large_binary())
         plain = pc.binary_join_element_wise(pc.replace_substring(inner, '""', '"'), after, nothing)
         return pc.if_else(wrapped, plain, cells)
+
+
+def _lines(data: bytes, dialect: Dialect) -> tuple[Ints, Ints, Ints, Ints, int | None]:
+    """The marks, which of them end a row, and where each row's text starts and ends."""
+    text = np.frombuffer(data, np.uint8)
+    marks, unclosed = _marks(data, text, dialect)
+    found = text.take(marks)
+    spaced = dialect.delimiter == " "
+    last = np.flatnonzero(
+        (found == LF) | (found == CR) if spaced else found != ord(dialect.delimiter)
+    )
+    ends = marks[last]
+    starts = np.append(0, ends + 1)[:-1]
+    ends -= (text[ends] == LF) & (text[ends - 1] == CR) & (ends > starts)
+    return marks, last, starts, ends, unclosed
+
+
+def count_rows(data: bytes, dialect: Dialect) -> int:
+    """As `--skip-footer` counts them: of any width, but not blank."""
+    _, _, starts, ends, _ = _lines(data := _ended(data, dialect), dialect)
+    return sum(
+        1 for a, b in zip(starts.tolist(), ends.tolist(), strict=True) if data[a:b].strip(b" ")
+    )
+
+
+def _repeats(data: bytes, starts: Ints, ends: Ints, lines: frozenset[bytes]) -> list[int]:
+    """The rows that are among these lines. Their first bytes rule out rows of numbers at once."""
+    opens = np.zeros(256, np.bool_)
+    opens[[BOM[0], *(line[0] for line in lines)]] = True
+    rows = np.flatnonzero(opens.take(np.frombuffer(data, np.uint8).take(starts)))
+    if len(rows):
+        sizes = [len(line) + extra for line in lines for extra in (0, len(BOM))]
+        rows = rows[np.isin(ends[rows] - starts[rows], sizes)]
+    return [r for r in rows.tolist() if data[starts[r] : ends[r]].removeprefix(BOM) in lines]
 
 
 def _ended(data: bytes, dialect: Dialect) -> bytes:
@@ -227,7 +282,7 @@ def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None
         ends |= lone
     if dialect.delimiter == " ":
         # Only the last space of a run separates, and only between two cells.
-        spaces, breaks = text == SPACE, (text == LF) | (text == CR)
+        spaces, breaks = (text == SPACE) | (text == TAB), (text == LF) | (text == CR)
         runs = np.flatnonzero(np.diff(spaces, prepend=False, append=False)).reshape(-1, 2)
         ends[runs[~breaks[runs[:, 0] - 1] & ~breaks[runs[:, 1]], 1] - 1] = True
     else:
@@ -248,6 +303,7 @@ def _stray_quotes(data: bytes, changes: Ints, dialect: Dialect) -> Iterator[int]
     """A quote with no partner seems closed by the next one, lines later and inside a cell."""
     inside_cell = np.ones(256, np.bool_)
     inside_cell[[LF, CR, SPACE, QUOTE, ord(dialect.delimiter)]] = False
+    inside_cell[TAB] &= dialect.delimiter != " "
     opens, closes = changes[:-1:2], changes[1::2]
     odd = inside_cell.take(np.frombuffer(data, np.uint8).take(closes + 1))
     for start, stop in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):

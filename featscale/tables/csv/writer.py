@@ -18,7 +18,7 @@ from featscale.tables.blocks import Block, Cells, File
 from featscale.tables.compression import COMPRESSORS, split_suffix
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.dialect import BOM, Dialect
-from featscale.tables.csv.file import CsvFile
+from featscale.tables.csv.file import CsvFile, Header
 from featscale.tables.csv.grid import Grid
 from featscale.tables.splice import Splicer
 from featscale.tables.writer import Writer
@@ -41,7 +41,11 @@ class CsvWriter(Writer):
         if extension == ".csv" and not was_csv and delimiter in "\t| ":
             delimiter = ","
         self.copies = isinstance(file, CsvFile) and delimiter == source.delimiter
-        self.dialect = source if self.copies else replace(source, delimiter=delimiter, padded=False)
+        self.dialect = (
+            source
+            if self.copies
+            else replace(source, delimiter=delimiter, padded=False, tabbed=False)
+        )
         self.decimal = file.notation.decimal if isinstance(file, CsvFile) else "."
         # An empty cell would vanish from a one-column or space-separated file.
         self.missing = (
@@ -50,14 +54,20 @@ class CsvWriter(Writer):
         self.head = self._head(file)
 
     def _head(self, file: File) -> bytes:
-        if isinstance(file, CsvFile) and not file.header:
+        header = file.header if isinstance(file, CsvFile) else Header((b"",))
+        if not header.lines:
             return BOM * self.dialect.bom
-        if isinstance(file, CsvFile) and self.copies:
-            cells = [file.header]
+        if self.copies:
+            rows = [[line] for line in header.lines]
         else:
-            cells = [self._name(file.repeated.get(name, name)) for name in self.names]
-        line = self.dialect.delimiter.encode().join([*cells, *map(self._name, self.added)])
-        return BOM * self.dialect.bom + line + self.dialect.line_end
+            unique = (file.repeated.get(name, name) for name in self.names)
+            names = [header.spelt.get(name, name) for name in unique]
+            rows = [list(map(self._name, r)) for r in (names[header.short :], *header.subheader)]
+        rows[0] += map(self._name, self.added)
+        for row in rows[1:]:
+            row += [b'""' * (self.dialect.delimiter == " ")] * len(self.added)
+        lines = (self.dialect.joint.join(row) + self.dialect.line_end for row in rows)
+        return BOM * self.dialect.bom + b"".join(lines)
 
     def _name(self, name: str) -> bytes:
         if set(name) & set('"\r\n' + self.dialect.delimiter):
@@ -102,7 +112,7 @@ class CsvWriter(Writer):
         starts = np.column_stack([grid.edges[:, 0] + 1, resumes])
         copied = splicer.add(grid.data, starts, np.column_stack([cuts, grid.stops]))
         mark = b'"' * (self.decimal == self.dialect.delimiter)
-        lead = self.dialect.delimiter.encode() * bool(self.suffix) + mark
+        lead = self.dialect.joint * bool(self.suffix) + mark
         before, after = (
             [np.full(len(starts), splicer.literal(t))] if t else [] for t in (lead, mark)
         )
@@ -127,7 +137,7 @@ class CsvWriter(Writer):
         text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
         if np.isnan(rows).any():
             text = text.replace(b"null", self.missing)
-        separator = mark + self.dialect.delimiter.encode() + mark
+        separator = mark + self.dialect.joint + mark
         if mark:
             text = text.replace(b",", separator).replace(b".", b",")
         elif (separator, self.decimal) != (b",", "."):

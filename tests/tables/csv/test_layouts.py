@@ -45,7 +45,38 @@ FOUND = {
     "hash in the header": ("#a,x\nu,2\nv,6\n", "#a,x\nu,0.0\nv,1.0\n"),
     "years": ("a,2020,2021\nu,2,3\nv,6,7\n", "a,2020,2021\nu,0.0,0.0\nv,1.0,1.0\n"),
     "counting": ("0,1\n2,3.5\n6,7\n", "0,1\n0.0,0.0\n1.0,1.0\n"),
-    "few names above sparse rows": ("x,,\n2,,\n6,7,8\n4,7,8\n", "x,,\n0.0,,\n1.0,7,8\n0.5,7,8\n"),
+    "few names above sparse rows": (
+        "x,,\n2,,\n6,7,u\n4,9,v\n",
+        "x,,\n0.0,,\n1.0,0.0,u\n0.5,1.0,v\n",
+    ),
+    "unnamed columns": ("a,,\n.5,2.5,3.5\n1.5,6.5,7.5\n", "a,,\n0.0,0.0,0.0\n1.0,1.0,1.0\n"),
+    "row names": ('"x"\t"y"\n"u"\t1.5\t2\n"v"\t2\t6\n', '"x"\t"y"\n"u"\t0.0\t0.0\n"v"\t1.0\t1.0\n'),
+    "row numbers": ('"a" "x"\n"3" "u v" 2\n"7" "w" 6\n', '"a" "x"\n"3" "u v" 0.0\n"7" "w" 1.0\n'),
+    "bare row names": ("x,y\nu,1.5,2\nv,2.5,6\n", "x,y\nu,0.0,0.0\nv,1.0,1.0\n"),
+    "row names of a vector": ('"x"\n"1" 2\n"2" 6\n', '"x"\n"1" 0.0\n"2" 1.0\n'),
+    "spaces and a tab": (
+        'x  y\ta\n2.  3\t"u v"\n6.  7\t"w"\n',
+        'x  y\ta\n0.0 0.0\t"u v"\n1.0 1.0\t"w"\n',
+    ),
+    "a doubled tab": ("x\ty\n2\t\t3\n6\t7\n", "x\ty\n0.0\t0.0\n1.0\t1.0\n"),
+    "an empty cell between tabs": (
+        "x\ty\ta\n2\t\tu\n6\t7\tv\n",
+        "x\ty\ta\n0.0\t\tu\n1.0\t0.0\tv\n",
+    ),
+    "a commented header": ("# title\n# x,y\n#\n2,3\n6,7\n", "# x,y\n0.0,0.0\n1.0,1.0\n"),
+    "numpy's header": ("# x y\n2 3\n6 7\n", "# x y\n0.0 0.0\n1.0 1.0\n"),
+    "comments below the header": ("a,x\n# one, two\n#3\nu,2\nv,6\n", "a,x\nu,0.0\nv,1.0\n"),
+    "hashes in cells": ("a,x\n#f00,2\n# 1,6\n", "a,x\n#f00,0.0\n# 1,1.0\n"),
+    "brackets in names": ("[a],[x]\nu,2\nv,6\n", "[a],[x]\nu,0.0\nv,1.0\n"),
+    "a row equal to a header of numbers": (
+        "0,1,2\n0,1,2\n4,5,6\n",
+        "0,1,2\n0.0,0.0,0.0\n1.0,1.0,1.0\n",
+    ),
+    "average as a category": (
+        "a,x\nu,1.5\nv,3.5\naverage,2\n",
+        "a,x\nu,0.0\nv,1.0\naverage,0.25\n",
+    ),
+    "gaps between rows": ("a,x\nu,2\n\nv,\nw,6\n", "a,x\nu,0.0\nv,\nw,1.0\n"),
     "total as a category": ("a,x\nTotal,2\nu,4\nTotal,6\n", "a,x\nTotal,0.0\nu,0.5\nTotal,1.0\n"),
 }
 
@@ -61,6 +92,7 @@ SCALED_SUMS = "a,x\nu,0.0\nu,1.0\n" + "u,0.5\n" * 3
 SETTLED = {
     "no header": ("2,u\n6,v\n", "line 1: this looks like data", "--no-header", "0.0,u\n1.0,v\n"),
     "numbers as names": ("a,7\nu,2\nv,6\n", "like data", "--header 1", "a,7\nu,0.0\nv,1.0\n"),
+    "amounts": ("u,$2\nv,$6\n", "like data", "--no-header", "u,0.0\nv,1.0\n"),
     "two flags": ("0,1,u\n2,1,v\n", "like data", "--no-header", "0.0,1,u\n1.0,1,v\n"),
     "a counter and a value": (
         "0,1\n1,5\n2,2\n",
@@ -120,6 +152,7 @@ SETTLED = {
     "totals above an empty row": (SUMS + "TOTAL:,20\n,\n \n", "line 7", "--skip-footer 2", None),
     "totals with no label": (SUMS + ",20\n", "sums of those above", "--skip-footer 1", None),
     "totals with a long label": (SUMS + "Total sales,20\n", "totals", "--skip-footer 1", None),
+    "a mean": (SUMS + "Average,4\n", "totals", "--skip-footer 1", None),
     "totals and a mean": (SUMS + "Total,20\nMean,4\n", "line 7", "--skip-footer 2", None),
     "totals above a note": (SUMS + "Total,20\nSource: us,\n", "line 7", "--skip-footer 2", None),
     "totals below subtotals": (
@@ -154,7 +187,15 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(scale, text, cause, 
 REFUSED = {
     "short row": ("a,x\nu,2\nv\nw,6\n", "line 3: 1 field where the table has 2"),
     "long row": ("a,x\nu,2\nv,3,4\nw,6\n", "line 3: 3 fields where the table has 2"),
-    "row names": ('"a" "x"\n"1" 2 3\n"2" 4 5\n', "give the header a field for each column"),
+    "a separator at each row's end": ("a,x\n2,3,\n6,7,\n", "a field for each column"),
+    "bare decimal commas": ("a,x\nu,2,5\nv,6,5\n", "3 fields where the table has 2"),
+    "a long row with no name": ("x\ty\n2.5\t3\t1\n6.5\t7\t0\n", "3 fields where the table"),
+    "arff": ("% Iris\n@RELATION iris\n@attribute x real\n@data\n1.5\n2.5\n", "is an ARFF file"),
+    "libsvm": ("+1 1:0.5 3:-2\n-1 2:1 3:4\n", "is a libsvm file"),
+    "json": ('[\n  {"x": 1, "y": 2},\n  {"x": 3, "y": 4}\n]\n', "is JSON"),
+    "json on one line": ('{"x":{"0":1,"1":3},"y":{"0":2,"1":4}}', "is JSON"),
+    "json lines": ('{"x": 1, "y": 2}\n{"x": 3, "y": 4}\n', "is JSON"),
+    "json arrays": ("[[1,2],[3,4]]\n", "is JSON"),
     "open quote": ('a,x\nu,2\n"v,3\nw,6\n', "line 3: a quote opens here"),
     "open quote in the header": ('a,"x\nu,2\n', "line 1: a quote opens here"),
     "two stray quotes": ('a\tx\nu\t2\n"v\t3\nw\t4\n"z\t6\n', "line 3: a quote opens here"),

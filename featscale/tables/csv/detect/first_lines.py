@@ -48,6 +48,18 @@ class Head:
     def has_bom(self) -> bool:
         return self.data.startswith(BOM)
 
+    def above_footer(self, footer: int) -> list[bytes]:
+        """The lines, without the last `footer` of the text if those are in sight."""
+        if not footer or not self.whole:
+            return self.lines
+        lines = self.data.removeprefix(BOM).splitlines()
+        filled = [number for number, line in enumerate(lines) if line.strip(b" ")]
+        return self.lines[: filled[-footer]] if footer < len(filled) else self.lines
+
+    def text(self, start: int, stop: int) -> bytes:
+        """Some lines, without the last line end."""
+        return b"".join(self.lines[start:stop]).rstrip(b"\r\n")
+
     def offset(self, line: int) -> int:
         """Where a line starts, counting lines from 0."""
         return len(BOM) * self.has_bom + sum(map(len, self.lines[:line]))

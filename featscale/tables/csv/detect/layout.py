@@ -1,7 +1,8 @@
 """From the first bytes of a file to a `CsvFile`: encoding, separator, header, notation."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from featscale.errors import FeatscaleError, plural
@@ -13,10 +14,21 @@ from featscale.tables.compression import CHUNK, unpack
 from featscale.tables.csv.cutter import MOST_ROW_BYTES, row_too_long
 from featscale.tables.csv.detect import encoding as encodings
 from featscale.tables.csv.detect.first_lines import Head
+from featscale.tables.csv.detect.foreign import refuse_archive, refuse_other_text
 from featscale.tables.csv.detect.header import Top
-from featscale.tables.csv.detect.separator import Row, find_delimiter, is_padded, split, table_width
+from featscale.tables.csv.detect.names import column_names, has_row_names
+from featscale.tables.csv.detect.separator import (
+    Row,
+    find_delimiter,
+    is_number,
+    is_padded,
+    split,
+    table_width,
+)
+from featscale.tables.csv.detect.subheader import subheader
 from featscale.tables.csv.dialect import Dialect
-from featscale.tables.csv.file import CsvFile, reading_text, unclosed_quote
+from featscale.tables.csv.file import CsvFile, Header, reading_text, unclosed_quote
+from featscale.tables.csv.grid import count_rows
 from featscale.tables.format import Content, Request
 from featscale.tables.location import Location
 from featscale.values.numbers import Notation
@@ -28,10 +40,7 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         (request.model.origin, request.model.features) if request.model else (None, [])
     )
     first = next(chunks, b"")
-    if first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise FeatscaleError(
-            f"{name} is a spreadsheet or a zip archive", "Save or unpack it as CSV."
-        )
+    refuse_archive(first, name)
     usual = trained.layout if trained else Layout()
     # Where cells will be decoded, the encoding is judged on all of the file.
     scan = request.decodes and content.rereadable and first.isascii() and len(first) >= CHUNK
@@ -48,18 +57,33 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     chunks = chain([first], chunks)
     if dialect.recoded:
         chunks = encodings.to_utf8(chunks, encoding)
+    tall = reading.header_rows or len(usual.subheader)
     with reading_text(location, encoding):
-        head = Head.read(chunks, name, reading.header or 0)
+        head = Head.read(chunks, name, (reading.header or 0) + tall)
 
-    dialect, rows = _first_rows(head, dialect, reading, trained, expected, name)
-    top, headers = _top_row(rows, reading, expected, usual, name)
-    _check_complete(top, head, name)
-    if titles := sum(1 for row in rows if row.start < top.start and row.filled):
-        notes.append(f"skipped {plural(titles, 'title line')} at the top of {name}")
-    body = top.start if reading.no_header else top.stop
+    dialect, rows = _first_rows(head, dialect, reading, trained, expected, tall, name)
+    missing = Notation(na=(*reading.na, *(trained.na if trained else ()))).missing
+    top = Top(rows, dialect.delimiter, missing, name).with_marks_joined()
+    if reading.no_header:
+        row = top.first_data()
+        headers, header = [f"c{i + 1}" for i in range(len(row.cells) or 1)], Header()
+        _check_complete(row, head, name)
+        kept, body = [], row.start
+    else:
+        row = top.rows[0] if reading.header else top.header(expected)
+        if row.start + 1 != usual.header:
+            top.check_titles(row, partial(_rows_from, head, dialect))
+        _check_complete(row, head, name)
+        kept = [row, *subheader(top, row, reading.header_rows, usual.subheader)]
+        headers, header = _name_columns(top, kept, head, dialect, request)
+        body = top.end_of_remarks(kept[-1])
+    titles = [r for r in top.rows if r.start < body and r.filled and r not in kept]
+    if titles:
+        notes.append(f"skipped {plural(len(titles), 'title line')} at the top of {name}")
     names, repeated = unique_names(headers)
 
-    line_end = head.lines[top.stop - 1].removeprefix(head.lines[top.stop - 1].rstrip(b"\r\n"))
+    line_end = head.lines[row.stop - 1].removeprefix(head.lines[row.stop - 1].rstrip(b"\r\n"))
+    top_lines = _top_lines(top, kept, titles, head, len(names))
     # A stream of unknown length is taken to be long.
     length = content.size or len(head.data) * (1 if head.whole else 1000)
     return CsvFile(
@@ -68,8 +92,8 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         repeated=repeated,
         weight=length // 8,
         notes=tuple(notes),
-        dialect=replace(dialect, line_end=line_end or b"\n", bom=head.has_bom),
-        header=b"".join(head.lines[top.start : body]).rstrip(b"\r\n"),
+        dialect=replace(dialect, line_end=line_end or b"\n", bom=head.has_bom, top_lines=top_lines),
+        header=header,
         body=head.offset(body),
         body_line=body + 1,
         row_bytes=max(
@@ -77,6 +101,7 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         ),
         footer=reading.skip_footer,
         header_line=reading.header,
+        is_training=trained is None,
         size=None if dialect.recoded else content.size,
         rereadable=content.rereadable,
         pending=None if content.rereadable else chain([head.data], chunks),
@@ -108,10 +133,16 @@ def _fits_training(lines: list[str], trained: Origin, expected: Collection[str])
     rows = split(lines[:20], mark, is_padded(lines, mark)) if mark else []
     if trained.no_header:
         return table_width(rows) == len(trained.columns) > 1
+    if mark == " " and "\t" in "".join(lines[:20]) and _is_ragged(split(lines, mark, False)):
+        return False  # Its tabs stand around empty cells, or around cells with spaces.
     known = set(map(fold, expected))
     # A single column shows no separator, and must not take on the marks that go with one.
     rows = [row for row in rows if len(row.cells) > 1 or len(trained.columns) == 1]
-    return bool(known) and any(known <= set(map(fold, row.cells)) for row in rows)
+    return bool(known) and any(row.has(known) for row in rows)
+
+
+def _is_ragged(rows: Sequence[Row]) -> bool:
+    return len({len(row.cells) for row in rows[1:] if row.filled and not row.is_comment}) > 1
 
 
 def _first_rows(
@@ -120,10 +151,12 @@ def _first_rows(
     reading: Reading,
     trained: Origin | None,
     expected: Collection[str],
+    tall: int,
     name: str,
 ) -> tuple[Dialect, list[Row]]:
     """The dialect with its separator, and some rows from the top or from `--header`."""
-    lines = [line.decode(dialect.block_encoding, "replace") for line in head.lines]
+    table = head.above_footer(reading.skip_footer or 0)
+    lines = [line.decode(dialect.block_encoding, "replace") for line in table]
     skip = (reading.header or 1) - 1
     if not any(line.strip() for line in lines):
         raise FeatscaleError(f"{name} is empty")
@@ -132,28 +165,50 @@ def _first_rows(
     delimiter = reading.delimiter
     if not delimiter and trained and _fits_training(lines[skip:], trained, expected):
         delimiter = trained.layout.delimiter
-    delimiter = delimiter or find_delimiter(lines, reading)
+    if not delimiter:
+        refuse_other_text(lines[skip:], name)
+        delimiter = find_delimiter(lines, reading)
     padded = is_padded(lines, delimiter)
-    rows = split(lines, delimiter, padded, skip)
+    rows = split(lines, delimiter, padded, skip, tall)
     check_width(table_width(rows), name)
-    if reading.skip_footer and head.whole and rows[-1].stop == len(lines):
-        footer = [row for row in rows[1:] if row.cells][-reading.skip_footer :]
-        rows = rows[: rows.index(footer[0])] if footer else rows
-    return replace(dialect, delimiter=delimiter, padded=padded), rows
+    last = "".join(lines[rows[-1].start : rows[-1].stop + 1]).strip()
+    tabbed = delimiter == " " and "\t" in last and " " not in last
+    return replace(dialect, delimiter=delimiter, padded=padded, tabbed=tabbed), rows
 
 
-def _top_row(
-    rows: list[Row], reading: Reading, expected: Collection[str], usual: Layout, name: str
-) -> tuple[Row, list[str]]:
-    """The table's first row, which is its header if it has one, and the names of its columns."""
-    top = Top(rows, Notation(na=tuple(reading.na)).missing, name)
-    if reading.no_header:
-        row = top.first_data()
-        return row, [f"c{i + 1}" for i in range(len(row.cells) or 1)]
-    row = rows[0] if reading.header else top.header(expected)
-    if row.start + 1 != usual.header:
-        top.check_titles(row)
-    return row, row.cells
+def _name_columns(
+    top: Top, rows: Sequence[Row], head: Head, dialect: Dialect, request: Request
+) -> tuple[list[str], Header]:
+    """From the header's rows."""
+    row, model = rows[0], request.model
+    known = model.origin.columns if model else ()
+    # A lone `# of items` is a name. Beside other comments, or apart from its name, # is a mark.
+    neighbours = [*head.lines[: row.start][-1:], *head.lines[row.stop :][:1]]
+    is_apart = head.lines[row.start].startswith(b"#" + dialect.delimiter.encode())
+    commented = is_apart or any(line.startswith(b"#") for line in neighbours)
+    below, told = top.rows_below(rows[-1], 20), bool(request.reading.header)
+    short = has_row_names(row, below, dialect.delimiter, told, known)
+    cells = [[""] * short + r.cells for r in rows]
+    names = column_names(cells, commented, model)
+    spelt = {name: cell for name, cell in zip(names, cells[0], strict=True) if name != cell}
+    lines = tuple(head.text(r.start, r.stop) for r in rows)
+    return names, Header(lines, tuple(tuple(r.cells) for r in rows[1:]), spelt, short)
+
+
+def _top_lines(
+    top: Top, header: Sequence[Row], titles: Sequence[Row], head: Head, width: int
+) -> frozenset[bytes]:
+    """The lines at the top that no row of data can be equal to."""
+    rows = [row for row in titles if len(row.cells) != width or row.is_comment]
+    rows += [row for row in header[:1] if row.filled and not all(map(is_number, row.cells))]
+    for row in header[1:]:
+        cells = [cell for cell in row.cells if cell.strip() not in top.missing]
+        rows += [row] * bool(cells and not any(map(is_number, cells)))
+    return frozenset(head.text(row.start, row.stop) for row in rows)
+
+
+def _rows_from(head: Head, dialect: Dialect, line: int) -> int | None:
+    return count_rows(head.data[head.offset(line) :], dialect) if head.whole else None
 
 
 def _check_complete(top: Row, head: Head, name: str) -> None:

@@ -1,14 +1,18 @@
 """Finding a CSV file's separator from its first lines."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
+from featscale.names import fold
 from featscale.options import Reading
 from featscale.tables.csv.cutter import MOST_ROW_BYTES
+from featscale.values.marks import told
+from featscale.values.units import unit_of
 
 _NUMBER = re.compile(r"[+\-−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
@@ -20,12 +24,19 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None and not _DATE.fullmatch(cell)
 
 
+def without_hash(cell: str) -> str:
+    """Without the mark of a comment."""
+    return re.sub(r"^#+\s+(?=\S)", "", cell)
+
+
 @dataclass(frozen=True)
 class Row:
     cells: list[str]
     # Its first line and the one after its last, counted from 0.
     start: int
     stop: int
+    # Whether its first cell is in quotes.
+    quoted: bool
 
     @cached_property
     def filled(self) -> int:
@@ -35,17 +46,40 @@ class Row:
     def is_comment(self) -> bool:
         return bool(self.cells) and self.cells[0].startswith("#")
 
+    def has(self, names: set[str]) -> bool:
+        """Whether these folded names are among its cells."""
+        return names <= set(map(fold, [*self.cells, *map(without_hash, self.cells[:1])]))
 
-def split(lines: Sequence[str], delimiter: str, padded: bool, skip: int = 0) -> list[Row]:
-    """The first rows, by the standard library's reader."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MOST_ROW_BYTES))
+
+@cache
+def _csv() -> Any:
+    """A copy of the standard library's parser. Its limit on a cell's size is not the host's."""
+    spec = find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2 * MOST_ROW_BYTES)
+    return module
+
+
+def _spaced(line: str) -> str:
+    """The reader knows runs of spaces, but not of tabs."""
+    line = line.strip(" \t\r\n") + "\n"
+    return re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", line) if "\t" in line else line
+
+
+def split(
+    lines: Sequence[str], delimiter: str, padded: bool, skip: int = 0, more: int = 0
+) -> list[Row]:
+    """The first rows, and `more` beyond the usual number, by the standard library's reader."""
     spaced = delimiter == " "
-    text = (line.strip(" \r\n") + "\n" if spaced else line for line in lines[skip:])
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=padded or spaced)
+    text = map(_spaced, lines[skip:]) if spaced else lines[skip:]
+    reader = _csv().reader(text, delimiter=delimiter, skipinitialspace=padded or spaced)
     rows: list[Row] = []
-    counted = cells = 0
+    counted, cells = -more, 0
     for row in reader:
-        rows.append(Row(row, rows[-1].stop if rows else skip, skip + reader.line_num))
+        start = rows[-1].stop if rows else skip
+        rows.append(Row(row, start, skip + reader.line_num, lines[start].startswith('"')))
         counted += not rows[-1].is_comment
         cells += len(row)
         if counted >= 100 or (counted >= 10 and cells > 20_000):
@@ -70,6 +104,11 @@ def is_padded(lines: Sequence[str], delimiter: str) -> bool:
 
 
 def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
+    mark = _most_regular(lines, reading)
+    return " " if mark == "\t" and _tabs_only_align(lines, (reading.header or 1) - 1) else mark
+
+
+def _most_regular(lines: Sequence[str], reading: Reading) -> str:
     """The separator that gives the most rows the same number of fields.
 
     `csv.Sniffer` is misled by titles, decimal commas and one-column files, so each candidate is
@@ -80,22 +119,37 @@ def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
     candidates = [mark for mark in "\t;|, " if mark in top]
     if len(candidates) == 1 and candidates != [" "] and candidates[0] in lines[skip]:
         return candidates[0]
+    number_marks = (reading.thousands, *(told(reading.decimal, reading.thousands) or ()))
     scores = {}
     for mark in candidates:
         rows = split(lines, mark, is_padded(lines, mark), skip)
         width = table_width(rows)
         fitting = [row for row in rows if len(row.cells) == width]
         # Under a one-word header, a mark that an option puts in numbers separates nothing.
-        in_numbers = mark in (reading.decimal, reading.thousands) and len(rows[0].cells) == 1
+        in_numbers = mark in number_marks and len(rows[0].cells) == 1
         if width > 1 and not in_numbers:
-            numbers = sum(is_number(cell) for row in fitting[-3:] for cell in row.cells[:50])
-            scores[mark] = len(fitting), numbers
+            cells = [cell for row in fitting[-3:] for cell in row.cells[:50]]
+            scores[mark] = len(fitting), sum(is_number(c) or unit_of(c) != "" for c in cells)
     # Spaces are everywhere in text. They count only if they uncover more numbers, and no other
     # separator both fits as many rows and has numbers between it.
     fits, numbers = scores.get(" ", (0, 0))
     rivals = [score for mark, score in scores.items() if mark != " "]
-    if not numbers or any(n >= numbers or (n and f >= fits) for f, n in rivals):
+    outdone = any(n >= numbers or (n and f >= fits) for f, n in rivals)
+    if not numbers or outdone or unit_of(top.strip().splitlines()[-1]):
         scores.pop(" ", None)
     if scores:
         return max(scores, key=scores.__getitem__)
-    return ";" if "," in (reading.decimal, reading.thousands) else ","
+    return ";" if "," in number_marks else ","
+
+
+def _tabs_only_align(lines: Sequence[str], skip: int) -> bool:
+    """Whether tabs cut the rows of data unevenly, and runs of spaces and tabs cut them evenly."""
+    fields = {row.start: len(row.cells) for row in split(lines, "\t", False, skip) if row.cells}
+    if len(set(fields.values())) == 1:
+        return False
+    rows = (row for row in split(lines, " ", False, skip) if row.start in fields)
+    data = [row for row in rows if not row.is_comment and any(map(is_number, row.cells))]
+    # Titles and notes lie outside the rows that have a tab.
+    tabbed = [i for i, row in enumerate(data) if fields[row.start] > 1]
+    data = data[min(tabbed, default=0) : max(tabbed, default=0) + 1]
+    return len({fields[row.start] for row in data}) > 1 == len({len(row.cells) for row in data})

@@ -11,7 +11,7 @@ from featscale.tables.csv.cells import CsvCells
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
-    r"(totals?|sum|average|mean|summe|gesamt|totaal|totale|итого|合计|合計)(?!\w)\W*",
+    r"(totals?|sum|(?P<mean>average|mean)|summe|gesamt|totaal|totale|итого|合计|合計)(?!\w)\W*",
     re.IGNORECASE,
 )
 # How far from the left a label is looked for.
@@ -19,12 +19,21 @@ _MOST_COLUMNS = 5
 _MOST_NOTES = 6
 # Fewer numbers than this add up to the next one by chance.
 _FEWEST_TERMS = 5
+# Among more rows than this, a word that stands once is no category.
+_MOST_WITH_RARE = 100
 
 
-def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bool) -> None:
+def is_label(cell: str) -> bool:
+    return _LABEL.fullmatch(cell) is not None
+
+
+def refuse_totals(
+    cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bool, footer: int = 0
+) -> None:
     """`cells` hold the table's last row, and `whole` says that they hold its first too.
 
     `earlier` are the blocks above, which are read only if need be. A pipe has none to offer.
+    `footer` rows follow the table.
     """
     names = cells.file.names
     row = cells.rows - cells.padding - 1
@@ -37,28 +46,23 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
     def refusal(evidence: str) -> FeatscaleError:
         return FeatscaleError(
             f"{cells.place(row)}: this looks like a totals row ({evidence})",
-            f"Pass --skip-footer {cells.rows - row} to drop it, "
-            "or --skip-footer 0 to keep it as data.",
+            f"Pass --skip-footer {cells.rows - row + footer} to drop it, "
+            f"or --skip-footer {footer} to keep it as data.",
         )
 
     labels = _first_cells(cells, row)
-    for position, label in enumerate(labels):
-        if _LABEL.fullmatch(label):
-            column = [
-                cell.strip() for cell in cells.text(names[position], strict=False).to_pylist()
-            ]
-            # A label that other rows have too is a category.
-            if column.count(label) == 1:
-                while (
-                    row > 1
-                    and _LABEL.fullmatch(column[row - 1])
-                    and column.count(column[row - 1]) == 1
-                ):
-                    row -= 1
-                raise refusal(quote(column[row]))
-    # With no label, or one such as "Total sales", only the arithmetic can tell.
+    run = _labels_ending_at(cells, row, labels)
+    row -= max(len(run) - 1, 0)
+    # Among a few new rows, any category stands once, and numbers agree by chance.
+    few = whole and row < _FEWEST_TERMS
+    chancy = few and not cells.file.is_training
+    are_means = all((found := _LABEL.fullmatch(label)) and found["mean"] for label in run)
+    is_long = row > _MOST_WITH_RARE or (earlier is None and not whole)
+    if run and (is_long or not (are_means or chancy)):
+        raise refusal(quote(run[0]))
+    # With no label, or one such as "Total sales" or "average", only the arithmetic can tell.
     labelled = any(map(_LABEL.match, labels))
-    if not labelled and labels[0]:
+    if (not labelled and labels[0]) or (run and are_means and chancy):
         return
     x = cells.numbers(names).x
     above, last = x[:, :row], x[:, row]
@@ -68,16 +72,44 @@ def refuse_totals(cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bo
         if labelled:
             raise refusal("its numbers are beyond those above")
         return
-    sums, terms = _add(above)
+    added = _add(above)
     for block in earlier or ():
-        more, count = _add(block.numbers(names).x)
-        sums, terms = sums + more, terms + count
+        added = added + _add(block.numbers(names).x)
+    sums, terms, counts = added
     with np.errstate(all="ignore"):
         equal = np.isclose(sums, last, rtol=1e-6, atol=0)
+        if run and (equal & (terms > 1) | _rounds_to(sums / counts, last, few)).any():
+            raise refusal(quote(run[0]))
     telling = equal & (terms >= _FEWEST_TERMS) & (last != 0)
     # Under a label, the other columns may hold averages.
     if telling.any() and (labelled or equal[np.isfinite(last)].all()):
         raise refusal("its numbers are the sums of those above")
+
+
+def _labels_ending_at(cells: CsvCells, row: int, first_cells: list[str]) -> list[str]:
+    """The labels of this row and those just above. One that other rows have too is a category."""
+    for name, label in zip(cells.file.names, first_cells, strict=False):
+        if is_label(label):
+            column = [cell.strip() for cell in cells.text(name, strict=False).to_pylist()]
+            start = row + 1
+            while (
+                start > min(row, 1)
+                and is_label(cell := column[start - 1])
+                and column.count(cell) == 1
+            ):
+                start -= 1
+            if start <= row:
+                return column[start : row + 1]
+    return []
+
+
+def _rounds_to(means: Floats, last: Floats, few: bool) -> Mask:
+    """Of a few values, one is often their mean to the nearest whole number."""
+    unit = 10.0 ** -np.arange(few, 10)[:, None]
+    is_round = np.abs(last / unit - np.round(last / unit)) < 1e-6
+    near = (is_round & (np.abs(means - last) <= 0.5001 * unit)).any(axis=0)
+    rounds: Mask = np.isclose(means, last, rtol=1e-6, atol=0) | near
+    return rounds
 
 
 def _first_cells(cells: CsvCells, row: int) -> list[str]:
@@ -86,9 +118,7 @@ def _first_cells(cells: CsvCells, row: int) -> list[str]:
 
 
 def _is_note(cells: CsvCells, row: int) -> bool:
-    edges = cells.grid.edges[row]
-    alone = 0 < edges[-1] - edges[1] < len(edges) - 1
-    return bool(alone) and not _LABEL.fullmatch(_first_cells(cells, row)[0])
+    return cells.grid.has_only_first(row) and not is_label(_first_cells(cells, row)[0])
 
 
 def _stands_out(above: Floats, last: Floats) -> Mask:
@@ -98,7 +128,8 @@ def _stands_out(above: Floats, last: Floats) -> Mask:
     return stands_out
 
 
-def _add(x: Floats) -> tuple[Floats, Floats]:
+def _add(x: Floats) -> Floats:
+    """The sum of each column, how many of its values are not 0, and how many it has."""
     terms = np.nan_to_num(x)
     with np.errstate(all="ignore"):
-        return terms.sum(axis=1), np.count_nonzero(terms, axis=1)
+        return np.stack([each.sum(axis=1) for each in (terms, terms != 0, x == x)])
