@@ -143,7 +143,14 @@ def _groups(given: Mapping[str, Any], *groups: Any) -> list[Any]:
         value, kind = given[name], known[name].type
         if kind == Sequence[str]:
             return _texts(value)
-        return str(value) if kind in (str, str | None) else value
+        # A frame's labels need not be text.
+        return (
+            os.fspath(value)
+            if isinstance(value, os.PathLike)
+            else str(value)
+            if name in ("target", "weight")
+            else value
+        )
 
     named = ([f.name for f in fields(group) if given.get(f.name) is not None] for group in groups)
     return [

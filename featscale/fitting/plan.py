@@ -118,7 +118,11 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     reserved |= dict.fromkeys(by, "used by --by")
     reserved |= {} if weight is None else {weight: "used by --weight"}
     reserved |= {} if target is None else {target: "the target"}
-    pick = _Picker(names, names.select(recipe.exclude), reserved)
+    excluded = names.select(recipe.exclude)
+    for name, header in source.files[0].repeated.items():
+        if header in excluded:
+            excluded.setdefault(name, False)
+    pick = _Picker(names, excluded, reserved)
 
     choices = _scaled(scales, pick, target)
     for name in pick(*recipe.columns):

@@ -42,6 +42,7 @@ def few_values(names: Sequence[str], m: Moments, sample: Floats, unasked: Mask) 
 def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]:
     """`left` has the reason for each column that was left alone."""
     groups = f" in {plural(len(model.grouping.index.keys), 'group')}" if model.by else ""
+    units = {name: f"read without the {unit}" for name, unit in model.origin.units.items()}
     weighted = f", weighted by {model.origin.weight}" if model.origin.weight else ""
     titles = (c.method + ", shared" * (c.columns in model.origin.shared) for c in model.chains)
     rows = plural(model.origin.rows, "row")
@@ -51,6 +52,7 @@ def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]
             f"  {title}: {listing(c.columns)}"
             for title, c in zip(titles, model.chains, strict=True)
         ),
+        *(f"  {line}" for line in by_reason(units)),
         *["left alone"] * bool(left),
         *(f"  {line}" for line in by_reason(left)),
         *(f"note: {text}" for text in remarks),

@@ -65,7 +65,8 @@ class Sample:
         return np.concatenate(tickets), np.concatenate(values, axis=1)
 
     def values(self) -> Floats:
-        self.parts = [self._winners()]
+        if len(self.parts) > 1 or len(self.parts[0][0]) > self.size:
+            self.parts = [self._winners()]
         return self.parts[0][1]
 
 

@@ -183,4 +183,4 @@ def _column(file: File, cells: Cells, name: str) -> Iterator[Any]:
     try:
         yield key.take(from_numbers(np.zeros(cells.rows, np.intp)))
     except CellError as error:
-        raise explain(error, file.location.name, name, value) from None
+        raise explain(error, file.location.name, name, value, "") from None
