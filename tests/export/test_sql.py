@@ -25,8 +25,13 @@ ARGUMENTS = {
     "robust": ["", ":10:90"],
     "fill": [":mean", ":median", ":-3"],
 }
-STEPS = [name + args for name in METHODS for args in ARGUMENTS.get(name, [""])]
-CHAINS = ["fill:median+log1p+standard", "winsorize+robust+quantile", "standard+l2+minmax"]
+STEPS = [name + args for name in METHODS if name != "zca" for args in ARGUMENTS.get(name, [""])]
+CHAINS = [
+    "fill:median+log1p+standard",
+    "winsorize+robust+quantile",
+    "standard+l2+minmax",
+    "fill:mean+zca",
+]
 POSITIVE = ("log", "log1p", "sqrt", "boxcox", CHAINS[0])
 
 
@@ -102,6 +107,20 @@ def test_every_step_agrees_with_transform(fit, agree, method, by):
     assert set(read_json("p.json")["profiles"]) == {WEIRD, "Count", "steady"}
     both = pa.concat_tables([train, wider])
     agree(both.set_column(0, "id", pa.array(range(len(both)))))
+
+
+@pytest.mark.parametrize("by", [(), ("--by", "k'ey")], ids=["ungrouped", "grouped"])
+def test_pools_and_weights_are_exported(fit, agree, by):
+    train = mixed(1, 1, True)
+    train = train.append_column("w", pa.array(np.arange(len(train)) % 4))
+    fit(train, "--shared", "Count,steady", "--weight", "w", "--where", "id<90", *by)
+    agree(train)
+
+
+def test_zca_refuses_a_missing_cell(fit, query):
+    fit(rows(a=[1.5, 2, 4], b=[2.5, 1, 7]), "-m", "zca")
+    with pytest.raises(Exception, match="a value in every cell"):
+        query(rows(a=[1.5, None], b=[2.5, 1]))
 
 
 YEARS, SEVEN_HUNDREDS = [1990, 2012, 2015, 2018, 2019, 2020], [700, 705, 710, 720, 790]

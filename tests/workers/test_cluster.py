@@ -82,6 +82,14 @@ def test_cluster_gives_the_local_bytes(cli, remote, run):
     assert outputs(cli, "there", *run, *remote) == outputs(cli, "here", *run, "-j", 1)
 
 
+@pytest.mark.parametrize("source", ["train.csv", "data"])
+@pytest.mark.parametrize("options", [("-m", "zca"), ("--shared", "a,b,c")], ids=lambda o: o[0])
+def test_ranges_weights_pools_and_whitening_give_the_local_bytes(cli, remote, source, options):
+    run = ("fit", source, *options, "--weight", "d", "--where", "d<4", "-p", "-")
+    run += ("--by", "k") * (source == "data")
+    assert cli(*run, *remote).stdout == cli(*run, "-j", 1).stdout
+
+
 @contextmanager
 def worker_killed_when(client, condition):
     """The first worker to find the condition true as it takes up a task is killed."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from featscale.tables.csv.detect.separator import is_number
@@ -44,7 +45,8 @@ def cross(
         values = [text for other in column if (text := other.strip()) not in missing]
         if values and not is_number(values[-1]) and (unit := shared_unit(values[-3:])):
             cell, *values = (without(unit, text) for text in (cell, *values))
-        if values and 2 * sum(map(is_number, values)) >= len(values):
+        half = (len(values) + 1) // 2
+        if values and len(list(islice(filter(is_number, values), half))) == half:
             if is_number(cell := cell.strip()):
                 found.numbers.append(cell)
             else:

@@ -14,14 +14,15 @@ from featscale.tables.csv.cutter import MOST_ROW_BYTES
 from featscale.values.marks import told
 from featscale.values.units import unit_of
 
-_NUMBER = re.compile(r"[+\-−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
-_DATE = re.compile(r"\d+\.\d\d?\.\d+")
+# A date such as 1.2.2024 is none.
+_NUMBER = re.compile(
+    r"\s*(?!\d+\.\d\d?\.\d+\s*$)[+\-−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?\s*"
+)
 
 
 def is_number(cell: str) -> bool:
     """In any notation. Good enough to tell a row of names from a row of data."""
-    cell = cell.strip()
-    return _NUMBER.fullmatch(cell) is not None and not _DATE.fullmatch(cell)
+    return _NUMBER.fullmatch(cell) is not None
 
 
 def without_hash(cell: str) -> str:

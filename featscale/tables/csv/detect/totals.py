@@ -74,7 +74,9 @@ def refuse_totals(
         return
     added = _add(above)
     for block in earlier or ():
-        added = added + _add(block.numbers(names).x)
+        added = added + _add(x := block.numbers(names).x)
+        if not (labelled or _stands_out(x, last).any()):
+            return
     sums, terms, counts = added
     with np.errstate(all="ignore"):
         equal = np.isclose(sums, last, rtol=1e-6, atol=0)
