@@ -100,7 +100,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=HALVES, help="score one half of the tables, not both")
     parser.add_argument("--method", default="auto", help="the chain to set against standard")
-    parser.add_argument("--repeats", type=int, default=10, help="cross-validations per table")
+    parser.add_argument("--repeats", type=int, default=30, help="cross-validations per table")
     args = parser.parse_args()
     if "FEATSCALE_CORPUS" not in os.environ:
         parser.error("set FEATSCALE_CORPUS to a folder whose real/ has the files of auto_tables.py")
