@@ -25,9 +25,13 @@ def methods():
         ("-c age:debt_ratio -s income=none", {"age": "standard", "debt_ratio": "standard"}),
         (
             "-m auto -c age,income,commute_km",
-            {"age": "standard", "income": "yeojohnson", "commute_km": "robust"},
+            {
+                "age": "standard",
+                "income": "robust+asinh+standard",
+                "commute_km": "robust+asinh+standard",
+            },
         ),
-        ("-c age -s INCOME=auto", {"age": "standard", "income": "yeojohnson"}),
+        ("-c age -s INCOME=auto", {"age": "standard", "income": "robust+asinh+standard"}),
     ],
 )
 def test_which_column_gets_which_chain(cli, options, expected):

@@ -30,10 +30,10 @@ def test_view_of_data(cli, small):
 t.csv: 5 rows, 4 columns; fit would scale 2
 
 column     type    missing histogram    suggestion
-────────────────────────────────────────────────────────────────────────────
+──────────────────────────────────────────────────────────────────────────
 id         integer       0 █  █  █  █ █ left alone: an identifier
-weight[kg] integer       0 ████       █ robust: heavy outliers
-$x_$       float         1 █   █   █  █ standard: no strong skew or outliers
+weight[kg] integer       0 ████       █ robust+asinh+standard: a long tail
+$x_$       float         1 █   █   █  █ standard: no long tail
 note       text          0              left alone: text
 
 column     min   q1 median   q3 max mean   std skew outliers
@@ -96,7 +96,7 @@ def test_statistics_are_exact_and_the_advice_is_what_auto_does(cli, samples, blo
         n: c["method"] for c in read_json("train.scaler.json")["chains"] for n in c["columns"]
     }
     assert chosen == {column["name"]: column["suggestion"]["method"] for column in scaled}
-    assert set(chosen.values()) == {"standard", "robust", "yeojohnson"}
+    assert set(chosen.values()) == {"standard", "robust+asinh+standard"}
 
 
 def test_what_would_stop_fit_is_shown_rather_than_raised(cli):
