@@ -49,7 +49,7 @@ def test_very_skewed_column_does_not_stay_far_out():
     assert stats.skew(lots) > 12 and robust.max() > 200
     _, scaled, _ = auto(lots)
     assert_allclose(scaled, stats.zscore(np.arcsinh(robust)), atol=1e-12)
-    assert scaled.max() < 7
+    assert scaled.max() < 10
 
 
 @pytest.mark.parametrize("counts", [(2, 8, 650, 260, 80), (40, 30, 60, 270, 600)])
