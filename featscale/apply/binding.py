@@ -179,7 +179,8 @@ class Binding:
     def beyond(self, batch: Batch) -> Mask:
         """Which cells are outside the training range."""
         x, ends = batch.x, self.range(batch)
-        beyond: Mask = (x < ends[0]) | (x > ends[1])
+        beyond: Mask = x < ends[0]
+        beyond |= x > ends[1]
         if beyond.any():
             cells = np.divmod(np.flatnonzero(beyond), x.shape[1])
             nearest = np.clip(x[cells], *(np.broadcast_to(end, x.shape)[cells] for end in ends))

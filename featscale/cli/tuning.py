@@ -13,6 +13,7 @@ from typing import NoReturn
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
+# From Linux's mman.h.
 _HUGEPAGE = 14
 _HEAP_BYTES = 240 << 20
 
@@ -27,18 +28,19 @@ def tune() -> None:
         # makes a large run 8% slower, so they all come from one heap that stays.
         for setting, value in ((_TRIM_THRESHOLD, 1 << 28), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             mallopt(setting, value)
-        if not os.environ.get("NOTHP"):
-            _ask_for_huge_pages()
+        _ask_for_huge_pages()
         # Arrow shares that heap. Its own is faster on some Parquet files, but can hold 150 MB more.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def _ask_for_huge_pages() -> None:
-    """Reserve the start of the heap. Only the pages that are used come to take memory."""
+    """Fewer page faults save 3 to 11% on Parquet. Only the pages that are used take memory."""
     libc = ctypes.CDLL(None)
     libc.malloc.restype = ctypes.c_void_p
     if start := libc.malloc(ctypes.c_size_t(_HEAP_BYTES)):
-        libc.madvise(ctypes.c_void_p(start & -mmap.PAGESIZE), ctypes.c_size_t(_HEAP_BYTES), _HUGEPAGE)
+        libc.madvise(
+            ctypes.c_void_p(start & -mmap.PAGESIZE), ctypes.c_size_t(_HEAP_BYTES), _HUGEPAGE
+        )
         libc.free(ctypes.c_void_p(start))
 
 

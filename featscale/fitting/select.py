@@ -148,7 +148,7 @@ def examine(
 
 
 def _find_units(found: Survey, names: Sequence[str], plan: Plan) -> dict[str, str]:
-    """For the columns that have hardly a plain number, and one sign or unit on their first values."""
+    """For the columns with hardly a plain number, and one sign or unit on their first values."""
     wordy = (name for name in names if found.column(name).text > 9 * found.column(name).count)
     units = {name: shared_unit(found.column(name).examples) for name in wordy}
     return {n: unit for n, unit in units.items() if unit and (n in plan.named or is_sign(unit))}

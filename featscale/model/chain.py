@@ -1,6 +1,6 @@
 """Fitted steps applied in order to some columns, with every result checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,19 +67,21 @@ class Chain:
     def _run(self, run: Callable[[list[tuple[Call, Step]], Batch], Floats], batch: Batch) -> Floats:
         if not self.steps:
             return batch.x
-        pieces = [slice(None)] if self.by_row else slabs(batch.x)
-        result = np.empty(batch.x.shape)
-        errors = []
-        with np.errstate(all="ignore"):
-            for piece in pieces:
-                steps = self.steps if len(pieces) == 1 else [s.take(piece) for s in self.steps]
-                steps = steps if batch.group is None else [s.for_rows(batch.group) for s in steps]
-                try:
-                    result[piece] = run(
-                        list(zip(self.calls, steps, strict=True)), batch.select(piece)
-                    )
-                except CellError as error:
-                    errors.append(error)
+
+        def through(steps: Sequence[Step], batch: Batch) -> Floats:
+            steps = steps if batch.group is None else [s.for_rows(batch.group) for s in steps]
+            with np.errstate(all="ignore"):
+                return run(list(zip(self.calls, steps, strict=True)), batch)
+
+        if self.by_row or len(pieces := slabs(batch.x)) == 1:
+            y = through(self.steps, batch)
+            return y.copy() if y is batch.x else y
+        result, errors = np.empty(batch.x.shape), []
+        for piece in pieces:
+            try:
+                result[piece] = through([s.take(piece) for s in self.steps], batch.select(piece))
+            except CellError as error:
+                errors.append(error)
         if errors:
             raise min(errors, key=lambda error: error.row)
         return result

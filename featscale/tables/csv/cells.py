@@ -185,11 +185,11 @@ class CsvCells(Cells):
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         text = np.frombuffer(self.grid.data, np.uint8)
-        starts = self.grid.edges.take(self._positions(names), axis=1) + 1
-        first, tab = text[starts], TAB if self.grid.dialect.delimiter == " " else SPACE
+        starts = self.grid.edges.T[self._positions(names)] + 1
+        first, tab = text.take(starts), TAB if self.grid.dialect.delimiter == " " else SPACE
         while (lead := (first == SPACE) | (first == QUOTE) | (first == tab)).any():
             starts += lead
-            first = text[starts]
-        padded: Mask = first == ord("0")
-        padded[padded] = text[starts[padded] + 1] - np.uint8(ord("0")) < 10
-        return padded.T
+            first = text.take(starts)
+        second = text.take(starts + 1, mode="clip")
+        padded: Mask = (first == ord("0")) & (second - np.uint8(ord("0")) < 10)
+        return padded

@@ -72,10 +72,10 @@ def quoted(text: Bytes, dialect: Dialect) -> Ints:
     return changes
 
 
-def line_ends(data: bytes | bytearray, text: Bytes) -> Mask:
-    """The last byte of each LF, CRLF or CR in `text`, which is the start of `data`."""
+def line_ends(text: Bytes, has_returns: bool) -> Mask:
+    """The last byte of each LF, CRLF or CR."""
     ends: Mask = text == LF
-    if data.find(b"\r", 0, len(text)) >= 0:
+    if has_returns:
         lone = text == CR
         lone[:-1] &= ~ends[1:]
         ends |= lone
@@ -83,4 +83,5 @@ def line_ends(data: bytes | bytearray, text: Bytes) -> Mask:
 
 
 def count_lines(data: bytes | bytearray, stop: int) -> int:
-    return int(np.count_nonzero(line_ends(data, np.frombuffer(data, np.uint8, stop))))
+    text = np.frombuffer(data, np.uint8, stop)
+    return int(np.count_nonzero(line_ends(text, data.find(b"\r", 0, stop) >= 0)))

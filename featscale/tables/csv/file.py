@@ -1,6 +1,5 @@
 """A CSV file whose layout is known: cutting it, and reading its blocks."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from featscale.tables.compression import unpack
 from featscale.tables.csv import Csv
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.column_types import find_types
-from featscale.tables.csv.cutter import cut
+from featscale.tables.csv.cutter import Paging, cut
 from featscale.tables.csv.detect.encoding import check_guess, to_utf8
 from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
@@ -139,19 +138,17 @@ class CsvFile(File):
     def blocks(self) -> Iterator[Block]:
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
         start, tail = self.body, _TAIL_ROWS + (self.footer + _BLANK_LINES if self.footer else 0)
-        chunks = self._text(self.body)
-        name = self.location.name
-        content = re.compile(b"[^%s]" % re.escape(blanks(self.dialect, len(self.names))))
+        empty = blanks(self.dialect, len(self.names))
+        paging = Paging(self._page_rows, tail, empty, keeps=self.size is None)
         # A block waits until it is known whether anything but empty rows follows it.
         waiting: list[Block] = []
-        cuts = cut(chunks, self.dialect, self._page_rows, tail, name, self.body_line)
-        for data, line, page, partial, last in cuts:
-            if content.search(data):
+        for c in cut(self._text(start), self.dialect, paging, self.location.name, self.body_line):
+            if not c.empty:
                 yield from waiting
                 waiting = []
-            span = Span(self.number, start, len(data), line, last, False, page, partial)
-            waiting.append(Block(self, span, bytes(data) if self.size is None else None))
-            start += len(data)
+            span = Span(self.number, start, c.size, c.line, c.last, False, c.page, c.partial)
+            waiting.append(Block(self, span, c.data))
+            start += c.size
         for block in waiting:
             yield Block(self, block.span._replace(closes=True), block.payload)
 

@@ -277,7 +277,7 @@ def blanks(dialect: Dialect, width: int) -> bytes:
 
 def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None]:
     """The separators and the last bytes of line ends, and where an unclosed quote opens."""
-    ends = line_ends(data, text)
+    ends = line_ends(text, b"\r" in data)
     if dialect.delimiter == " ":
         # Only the last space of a run separates, and only between two cells.
         spaces, breaks = (text == SPACE) | (text == TAB), (text == LF) | (text == CR)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import write
 
-from featscale.tables.csv.cutter import cut
+from featscale.tables.csv.cutter import Paging, cut
 from featscale.tables.csv.dialect import Dialect
 from featscale.tables.csv.grid import Grid
 
@@ -40,7 +40,7 @@ def stdlib_rows(text, delimiter, padded=False):
 def own_rows(text, dialect, width, size, chunk):
     data = text.encode()
     chunks = (data[i : i + chunk] for i in range(0, len(data), chunk))
-    blocks = [(bytes(c.data), c.line) for c in cut(chunks, dialect, size, 0, "file", 1)]
+    blocks = [(c.data, c.line) for c in cut(chunks, dialect, Paging(size, 0, b" ", True), "f", 1)]
     assert b"".join(block for block, _ in blocks) == data
     for block, line in blocks:
         grid = Grid.scan(block, dialect, width)
