@@ -81,13 +81,18 @@ class Bench:
         return programs
 
     def checked_race(
-        self, programs: Sequence[Program], method: str, peer_memory: bool = True
+        self,
+        programs: Sequence[Program],
+        method: str,
+        peer_memory: bool = True,
+        unchecked: Sequence[Program] = (),
     ) -> dict[str, Result]:
         """Time the programs, and check the outputs that count against the first one's."""
-        results = race(programs, self.runs, peer_memory)
-        if len(results) > 1:
-            script("verify.py", "same", method, *(r.program.outputs[0] for r in results.values()))
-        remove([path for program in programs for path in program.outputs])
+        results = race([*programs, *unchecked], self.runs, peer_memory)
+        outputs = [r.program.outputs[0] for r in results.values() if r.program not in unchecked]
+        if len(outputs) > 1:
+            script("verify.py", "same", method, *outputs)
+        remove([path for program in (*programs, *unchecked) for path in program.outputs])
         return results
 
     def versus(

@@ -74,6 +74,8 @@ def parts(name: str, scale: float) -> Iterator[pl.DataFrame]:
             yield table(tall)
         case "mixed" | "mixed-zstd":
             yield tickets(tall)
+        case "tenfold-group":
+            yield pl.concat(table(tall, part=part) for part in range(10))
         case "tenfold":
             yield from (table(tall, part=part) for part in range(10))
         case "small":
@@ -101,6 +103,9 @@ def parts(name: str, scale: float) -> Iterator[pl.DataFrame]:
             yield table(half, 3).with_columns(
                 words(rng, CITIES, half).alias(f"text_{i}") for i in range(17)
             )
+        case "dated":
+            days = pl.Series(19_000 + np.arange(tall) * 1000 // tall, dtype=pl.Int32).cast(pl.Date)
+            yield table(tall).with_columns(date=days, weight=rng.uniform(0.2, 5, tall).round(3))
         case "groups":
             yield table(half).with_columns(shop=rng.integers(max(2, half // 100), size=half))
         case _:
@@ -132,7 +137,7 @@ def write_parquet(name: str, frames: Iterator[pl.DataFrame], path: Path) -> None
     first = arrow(next(frames))
     codec = "zstd" if "zstd" in name else "snappy"
     with pq.ParquetWriter(path, first.schema, compression=codec) as writer:
-        writer.write_table(first, row_group_size=len(first) if name == "one-group" else None)
+        writer.write_table(first, row_group_size=len(first) if name.endswith("-group") else None)
         for frame in frames:
             writer.write_table(arrow(frame))
 

@@ -1,10 +1,13 @@
-"""Time the Python API beside scikit-learn: in_process.py PARQUET frame|row RUNS peers|alone
+"""Time the Python API beside a peer: in_process.py SOURCE frame|row|file RUNS peers|alone
 
 Prints the fewest seconds of a call, ours first.
 """
 
 import sys
+import tempfile
 import timeit
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,23 @@ from sklearn.preprocessing import StandardScaler
 import featscale
 
 ROW_CALLS = 2000
+
+
+def file_to_file(source: str, runs: int, peers: bool) -> None:
+    """The peer here is polars, in its faster mode."""
+    from peers import with_polars
+    from verify import same
+
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = (f"{folder}/{name}{Path(source).suffix}" for name in ("ours", "theirs"))
+        calls = [lambda: featscale.fit(source, target="label").transform(source, output=ours)]
+        for mode in ["eager", "streaming"] * peers:
+            calls.append(partial(with_polars.main, source, theirs, "standard", "x_", mode))
+        rounds = [[timeit.timeit(call, number=1) for call in calls] for _ in range(runs)]
+        if peers:
+            same("standard", ours, theirs)
+    mine, *others = map(min, zip(*rounds, strict=True))
+    print(mine, *sorted(others)[:1])
 
 
 def main(source: str, case: str, runs: str, peers: str) -> None:
@@ -48,4 +68,8 @@ def main(source: str, case: str, runs: str, peers: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    source, case, runs, peers = sys.argv[1:]
+    if case == "file":
+        file_to_file(source, int(runs), peers == "peers")
+    else:
+        main(source, case, runs, peers)

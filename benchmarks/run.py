@@ -9,13 +9,14 @@ from pathlib import Path
 from bench import HERE, Bench
 from measure import SLOW_SECONDS
 from report import machine
-from suites import datasets, matrix, methods, paths, scale
+from suites import datasets, matrix, methods, options, paths, scale
 
 import featscale
 
 SUITES = {
     "matrix": matrix.run,
     "methods": methods.run,
+    "options": options.run,
     "paths": paths.run,
     "scale": scale.run,
     "datasets": datasets.run,

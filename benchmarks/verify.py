@@ -19,6 +19,8 @@ LOOSER = {
     # Two of the 1,000 knots: each program has its own way with ties.
     "quantile": 2e-3,
     "digits": 1e-5,
+    # Beside a variance of 1e9, the peer's eigenvalues lose digits of one that is 0.1.
+    "zca": 1e-4,
 }
 
 

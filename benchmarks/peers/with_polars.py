@@ -1,9 +1,10 @@
-"""polars: with_polars.py SOURCE TARGET METHOD COLUMN_PREFIX eager|streaming
+"""polars: with_polars.py SOURCE TARGET METHOD COLUMN_PREFIX eager|streaming [OPTION]
 
 The statistics are collected first and then applied as constants. That lets the streaming engine
 write as it reads, and works out each statistic once.
 """
 
+import datetime
 import math
 import os
 import sys
@@ -58,10 +59,43 @@ METHODS = {
 }
 
 
-def fit(frame: pl.LazyFrame, method: str, prefix: str, engine: str) -> list[pl.Expr]:
+def zca(frame: pl.LazyFrame, names: list[str], engine: str) -> list[pl.Series]:
+    """polars has no matrices, so NumPy does the work."""
+    import numpy as np
+
+    x = frame.select(names).cast(pl.Float64).collect(engine=engine).to_numpy(writable=True).T
+    x -= x.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(x @ x.T / x.shape[1])
+    return list(map(pl.Series, names, (vectors / np.sqrt(values)) @ vectors.T @ x))
+
+
+def weighted(x):
+    w = pl.col("weight")
+    mean = (x * w).sum() / w.sum()
+    return [mean, (((x - mean) ** 2 * w).sum() / w.sum()).sqrt()]
+
+
+def shared(frame: pl.LazyFrame, names: list[str], engine: str) -> list[pl.Expr]:
+    parts = [
+        statistic.alias(f"{name}{i}")
+        for name in names
+        for i, statistic in enumerate(moments(pl.col(name)))
+    ]
+    found = frame.select(parts).collect(engine=engine).row(0)
+    mean = sum(found[::2]) / len(names)
+    variance = sum(s * s + (m - mean) ** 2 for m, s in zip(found[::2], found[1::2], strict=True))
+    return [(pl.col(names) - mean) / math.sqrt(variance / len(names))]
+
+
+def fit(frame: pl.LazyFrame, method: str, prefix: str, engine: str, option: str) -> list[pl.Expr]:
     """The expressions that scale the columns."""
-    statistics, formula = METHODS[method]
     names = [name for name in frame.collect_schema() if name.startswith(prefix)]
+    if option == "shared" or method == "zca":
+        return (shared if option else zca)(frame, names, engine)
+    statistics, formula = METHODS[method]
+    if option == "where":
+        frame = frame.filter(pl.col("date").cast(pl.Date) < datetime.date(2024, 1, 1))
+    statistics = weighted if option == "weight" else statistics
     wanted = [statistic for name in names for statistic in statistics(pl.col(name))]
     query = frame.select(statistic.alias(str(i)) for i, statistic in enumerate(wanted))
     found = query.collect(engine=engine).row(0) if wanted else ()
@@ -73,7 +107,7 @@ def fit(frame: pl.LazyFrame, method: str, prefix: str, engine: str) -> list[pl.E
     ]
 
 
-def main(source: str, target: str, method: str, prefix: str, mode: str) -> None:
+def main(source: str, target: str, method: str, prefix: str, mode: str, option: str = "") -> None:
     engine = "in-memory" if mode == "eager" else "streaming"
     is_csv = source.endswith(".csv")
     if os.path.isdir(source):
@@ -88,7 +122,7 @@ def main(source: str, target: str, method: str, prefix: str, mode: str) -> None:
         whole = pl.concat(loaded).lazy()
     else:
         whole = files[target] if target in files else pl.scan_parquet(source)
-    scaled = fit(whole, method, prefix, engine)
+    scaled = fit(whole, method, prefix, engine, option)
     # The output is compressed as the input is.
     codec = "zstd" if "zstd" in os.path.basename(source) else "snappy"
     sinks = [

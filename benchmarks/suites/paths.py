@@ -25,6 +25,15 @@ CSV_PATHS = [
 ]
 
 
+PYTHON_CALLS = [
+    ("frame", "tall.parquet", "fit and transform the tall DataFrame"),
+    ("row", "tall.parquet", "transform one row"),
+    ("file", "mixed.parquet", "file to file, mixed Parquet"),
+    ("file", "tall.parquet", "file to file, tall Parquet"),
+    ("file", "tall.csv", "file to file, tall CSV"),
+]
+
+
 def time_path(
     bench: Bench, title: str, name: str, options: list[str], rule: str
 ) -> tuple[Result, int]:
@@ -88,17 +97,18 @@ def per_byte(bench: Bench) -> None:
 def python_api(bench: Bench) -> None:
     table = Table(
         "Python API",
-        "`standard` on the tall data, timed inside one process. scikit-learn returns a bare array, "
-        "and is given one for the single row. The ratio is its time over featscale's.",
-        *("Call", "Time", "scikit-learn", "Ratio"),
+        "`standard`, timed inside one process. scikit-learn returns a bare array, and is given one "
+        "for the single row. The ratio is the peer's time over featscale's.",
+        *("Call", "Time", "Peer", "Its time", "Ratio"),
     )
-    for case, title in [("frame", "fit and transform a DataFrame"), ("row", "transform one row")]:
+    for case, name, title in PYTHON_CALLS:
         if bench.wants("Python API", title):
-            source, mode = bench.input("tall.parquet"), "peers" if bench.peers else "alone"
+            source, mode = bench.input(name), "peers" if bench.peers else "alone"
             ours, *peer = map(
                 float, script("in_process.py", source, case, bench.runs, mode).split()
             )
-            beside = [seconds(peer[0]), ratio(peer[0] / ours)] if peer else []
+            rival = "polars" if case == "file" else "scikit-learn"
+            beside = [rival, seconds(peer[0]), ratio(peer[0] / ours)] if peer else []
             table.row(title, seconds(ours), *beside)
 
 

@@ -15,13 +15,13 @@ def run(bench: Bench) -> None:
         "in bold above 11 for time and 1.2 for memory.",
         *("Format", "Method", "Time", "At 10×", "Ratio", "Memory", "At 10×", "Ratio"),
     )
-    for form, method in product(["CSV", "Parquet"], ["standard", "robust", "quantile"]):
+    rows = product(["CSV", "Parquet"], ["standard", "robust", "quantile"])
+    for form, method in [*rows, ("Parquet, one row group", "standard")]:
         if not bench.wants(form, method):
             continue
-        small, large = (
-            bench.fit_transform(bench.input(f"{name}.{form.lower()}"), method)
-            for name in ("tall", "tenfold")
-        )
+        names = [f"{name}.{form.lower()}" for name in ("tall", "tenfold")]
+        names = ["one-group.parquet", "tenfold-group.parquet"] if "group" in form else names
+        small, large = (bench.fit_transform(bench.input(name), method) for name in names)
         (base,) = measure.race([small], runs=1).values()
         time, peak = measure.run(large, 10 * measure.SAMPLE_SECONDS)
         # Both formats hold the same values, and Parquet gives up two columns far sooner.

@@ -35,7 +35,9 @@ class _Rewrite:
         with cells.explaining(binding.reader.columns):
             batch, tally = binding.scale_block(parsed, cells)
             y = finish(batch, self.writing)
-        encoded = writer.encode(block, cells, y, batch.rows if tally.dropped else None)
+        kept = batch.rows if tally.dropped else None
+        del parsed, batch  # Encoding is what takes the most room.
+        encoded = writer.encode(block, cells, y, kept)
         outside = np.zeros(len(self.binding.fitted), np.intp)
         outside[block.columns] = tally.outside
         # Blocks that have other columns of the same rows do not count them again.

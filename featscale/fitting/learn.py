@@ -56,6 +56,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     index = KeyIndex.of(
         found.keys, tuple(name in found.typed for name in plan.by), Notation(*marks or ())
     )
+    found.keys.clear()  # The index has them now, and a million take much room.
     if (series := len(index.keys) * len(choices)) > MOST_SERIES:
         raise over_limit(series, MOST_SERIES, "groups × columns")
     rows = Rows(scan, reader, found.blocks, index)

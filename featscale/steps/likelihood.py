@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -87,43 +87,56 @@ def search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
 
     Where it settles, the result has the mean and σ at that λ.
     """
-    low, high = np.full(unit.shape, -np.inf), np.full(unit.shape, np.inf)
-    active, logs = active.copy(), None
+    unbounded = np.full(unit.shape, np.inf)
+    state, logs = _Bracket(step, safe, unit, active, -unbounded, unbounded), None
     for _ in range(_MOST_PASSES):
-        if not active.any():
+        if not state.active.any():
             break
+        now, probe = state.step.lambda_, _PROBE * state.unit
+        lambdas = [now - probe, now, now + probe, *([] if logs else [None])]
+        found = yield from measure(state.step, state.active, *lambdas)
+        logs = logs or Spread(*map(np.copy, found.pop()))
+        state = state.narrowed(logs, *found)
+        del found
+    return state.step
+
+
+@dataclass(frozen=True)
+class _Bracket(Generic[P]):
+    """The search so far. The best λ lies between `low` and `high`."""
+
+    step: P
+    safe: Floats
+    unit: Floats
+    active: Mask
+    low: Floats
+    high: Floats
+
+    def narrowed(self, logs: Spread, left: Spread, middle: Spread, right: Spread) -> "_Bracket[P]":
+        step, safe, unit, active = self.step, self.safe, self.unit, self.active
         now, probe = step.lambda_, _PROBE * unit
-        extra = [] if logs else [None]
-        left, middle, right, *more = yield from measure(
-            step, active, now - probe, now, now + probe, *extra
-        )
-        logs = logs or more[0]
         down, up = np.log(left.std / middle.std), np.log(right.std / middle.std)
         slope, curvature = (up - down) / 2 - probe * logs.mean, up + down
-
         # The function is convex, so the slope's sign brackets the minimum. Overflow means too far.
         too_high = np.where(np.isfinite(slope), slope > 0, now > safe)
-        low, high = np.where(too_high, low, now), np.where(too_high, now, high)
+        low, high = np.where(too_high, self.low, now), np.where(too_high, now, self.high)
         reach = 2 * unit + 2 * np.abs(now - safe)
         newton = now - np.clip(probe * (slope / curvature), -reach, reach)
         outward = now + np.where(too_high, -reach, reach)
         fallback = np.where(np.isfinite(high - low), low / 2 + high / 2, outward)
         trusted = (curvature > 0) & (low <= newton) & (newton <= high)
         best = np.where(active, np.where(trusted, newton, fallback), now)
-
         # The sample's spread can be far from the whole's. Only a probe of the right size counts.
         calibrated = ~(np.abs(np.log(unit * logs.std)) > 1) | (logs.std == 0)
         settled = active & calibrated & (np.abs(best - now) <= np.where(trusted, 2, 1e-4) * probe)
         unit = np.where(calibrated, unit, 1 / logs.std)
         low, high = np.where(calibrated, low, -np.inf), np.where(calibrated, high, np.inf)
-        active &= ~settled
-
         # So close to three measured points, a parabola through them saves a pass.
         t = (best - now) / probe
         mean, std = (
             b + t * (c - a) / 2 + t * t * ((c - b) + (a - b)) / 2
-            for a, b, c in ((left.mean, middle.mean, right.mean), (left.std, middle.std, right.std))
+            for a, b, c in zip(left, middle, right, strict=True)
         )
         mean, std = np.where(settled, mean, step.mean), np.where(settled, std, step.std)
         step = replace(step, lambda_=best, mean=mean, std=std)
-    return step
+        return _Bracket(step, safe, unit, active & ~settled, low, high)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
 _FEW_ROWS = 1500
+_STRIP_CELLS = 60_000
 
 
 @dataclass
@@ -140,6 +141,12 @@ class CsvCells(Cells):
         """`unquoted` as text, of which only what is a number or a boolean is sure to be exact."""
         return self._decode("", self.unquoted(*names), strict=False)
 
+    def in_strips(self, names: Sequence[str]) -> Iterator[tuple[Sequence[str], Any]]:
+        """The columns a few at a time, each time `stacked`, which takes much room for a cell."""
+        width = max(_STRIP_CELLS // max(self.rows, 1), 1)
+        for start in range(0, len(names), width):
+            yield (strip := names[start : start + width]), self.stacked(strip)
+
     def top(self, rows: int) -> "CsvCells":
         return replace(self, grid=self.grid.take(slice(rows)))
 
@@ -151,8 +158,9 @@ class CsvCells(Cells):
         texts = by_type.pop(pa.string().id, [])
         columns = {name: convert(self._exact(name), pa.string(), notation) for name in texts}
         for alike in by_type.values():
-            values = convert(self.stacked(alike), types[alike[0]], notation)
-            columns |= {name: values.slice(i * rows, rows) for i, name in enumerate(alike)}
+            for strip, text in self.in_strips(alike):
+                values = convert(text, types[alike[0]], notation)
+                columns |= {name: values.slice(i * rows, rows) for i, name in enumerate(strip)}
         return [columns[name] for name in names]
 
     def _exact(self, name: str) -> Any:

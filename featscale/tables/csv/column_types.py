@@ -87,9 +87,9 @@ def _column_traits(names: Sequence[str], block: Any) -> Traits:
     # A few rows rule out most columns of text.
     for some in (cells.top(_GLANCE_ROWS), cells):
         if len(open_ := np.flatnonzero(traits & _TEXT != _TEXT)) and some.rows:
-            text = some.stacked([names[column] for column in open_.tolist()])
-            by_cell = _by_shape(text, notation).reshape(len(open_), -1)
-            traits[open_] = np.bitwise_or.reduce(by_cell, axis=1)
+            strips = some.in_strips([names[column] for column in open_.tolist()])
+            by_cell = (_by_shape(text, notation).reshape(-1, some.rows) for _, text in strips)
+            traits[open_] = np.concatenate([np.bitwise_or.reduce(t, axis=1) for t in by_cell])
     return traits
 
 

@@ -5,8 +5,7 @@ The numbers are those of the fields in the format's parquet.thrift.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -21,14 +20,15 @@ CHUNKS, _GROUP_BYTES, GROUP_ROWS, SORTING, _GROUP_START, _GROUP_STORED = 1, 2, 3
 # ColumnChunk, and its ColumnMetaData
 _OTHER_FILE, _DEPRECATED_OFFSET, FACTS = 1, 2, 3
 _TYPE, _VALUES, _BYTES, _STORED, _DATA, _DICTIONARY, _STATISTICS = 1, 5, 6, 7, 9, 11, 12
-# An index page and a bloom filter, which lie outside the chunk. Counts of pages and of levels.
-_ELSEWHERE, _COUNTS = (10, 14, 15), (13, 16)
+# A bloom filter, which lies outside the chunk. Counts of pages and of levels.
+_ELSEWHERE, _COUNTS = (14, 15), (13, 16)
 # Statistics
 _NULLS, _MAX, _MIN = 3, 5, 6
 # SchemaElement
 _REPETITION, _NAME, CHILDREN, _FIELD_ID = 3, 4, 5, 9
 _FLOAT, _DOUBLE, _OPTIONAL = 4, 5, 1
 
+_CHUNK_START = thrift.encode({_DEPRECATED_OFFSET: (I64, 0), FACTS: (STRUCT, b"")})[:-1]
 TYPE_ORDER = thrift.encode({1: (STRUCT, {})})
 
 
@@ -66,49 +66,57 @@ def float_element(name: str, dtype: str, replaced: Struct) -> Struct:
     }
 
 
-@dataclass(frozen=True)
-class Chunk:
-    """One leaf column of one row group."""
+class Chunk(NamedTuple):
+    """One leaf column of one row group. The page index and the bloom filter stay behind."""
 
-    facts: Struct
-    # Where it starts in the file that its offsets refer to.
+    # Where it starts in the file that it is from, and how far on its first page of data does.
     start: int
+    skip: int
+    size: int
+    unpacked: int
+    # Its ColumnMetaData, encoded: up to the field `last`, and after the offsets.
+    head: bytes
+    last: int
+    tail: bytes
 
     @classmethod
     def of(cls, chunk: Struct) -> Self:
         if chunk.get(_OTHER_FILE, (BINARY, b""))[1]:
             raise ValueError("a column is in another file")
         facts = chunk[FACTS][1]
+        data, dictionary = facts[_DATA][1], facts.get(_DICTIONARY, (I64, 0))[1]
         # Some writers store an offset of 0 for a dictionary that is absent or comes first.
-        if not 0 < facts.get(_DICTIONARY, (I64, 0))[1] <= facts[_DATA][1]:
-            facts.pop(_DICTIONARY, None)
-        return cls(facts, facts.get(_DICTIONARY, facts[_DATA])[1])
-
-    @property
-    def size(self) -> int:
-        return int(self.facts[_STORED][1])
+        start = dictionary if 0 < dictionary < data else data
+        before = {n: field for n, field in facts.items() if n < _DATA}
+        rest = {n: field for n, field in facts.items() if n > _DICTIONARY and n not in _ELSEWHERE}
+        tail = thrift.encode(rest, _DICTIONARY if start < data else _DATA)
+        sizes = int(facts[_STORED][1]), int(facts[_BYTES][1])
+        return cls(start, data - start, *sizes, thrift.encode(before)[:-1], max(before), tail)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """For the pages of float chunks without dictionaries, end to end."""
         if len(parts) == 1:
             return parts[0]
-        facts = {number: field for number, field in parts[0].facts.items() if number not in _COUNTS}
+        each = [
+            thrift.decode(part.moved(0), {FACTS: {_STATISTICS: {}}})[FACTS][1] for part in parts
+        ]
+        facts = {number: field for number, field in each[0].items() if number not in _COUNTS}
         for number in (_VALUES, _BYTES, _STORED):
-            facts[number] = I64, sum(part.facts[number][1] for part in parts)
-        found = [thrift.decode(part.facts[_STATISTICS][1], {}) for part in parts]
-        statistics: Struct = {_NULLS: (I64, sum(each[_NULLS][1] for each in found))}
+            facts[number] = I64, sum(part[number][1] for part in each)
+        found = [part[_STATISTICS][1] for part in each]
+        statistics: Struct = {_NULLS: (I64, sum(part[_NULLS][1] for part in found))}
         for number, pick in ((_MIN, min), (_MAX, max)):
-            if ends := [each[number][1] for each in found if number in each]:
+            if ends := [part[number][1] for part in found if number in part]:
                 statistics[number] = BINARY, pick(ends, key=_as_float)
-        return cls(facts | {_STATISTICS: (STRUCT, statistics)}, parts[0].start)
+        return cls.of({FACTS: (STRUCT, facts | {_STATISTICS: (STRUCT, statistics)})})
 
     def moved(self, start: int) -> bytes:
-        """Its ColumnChunk in the new place. The page index and the bloom filter stay behind."""
-        facts = {number: field for number, field in self.facts.items() if number not in _ELSEWHERE}
-        for number in facts.keys() & {_DATA, _DICTIONARY}:
-            facts[number] = I64, facts[number][1] + start - self.start
-        return thrift.encode({_DEPRECATED_OFFSET: (I64, 0), FACTS: (STRUCT, facts)})
+        """Its ColumnChunk in the new place."""
+        offsets: Struct = {_DATA: (I64, start + self.skip)}
+        if self.skip:
+            offsets[_DICTIONARY] = I64, start
+        return _CHUNK_START + self.head + thrift.encode(offsets, self.last)[:-1] + self.tail + b"\0"
 
 
 def _as_float(data: bytes) -> float:
@@ -127,7 +135,7 @@ class RowGroup:
     def add(self, chunk: Chunk) -> None:
         self.chunks.append(chunk.moved(self.end))
         self.end += chunk.size
-        self._bytes += chunk.facts[_BYTES][1]
+        self._bytes += chunk.unpacked
 
     def encode(self) -> bytes:
         sizes: dict[int, Any] = {_GROUP_BYTES: self._bytes, _GROUP_STORED: self.end - self.start}

@@ -112,8 +112,9 @@ def _skip(data: bytes, at: int, kind: int) -> int:
     return at + _SIZES[kind]
 
 
-def encode(fields: Struct) -> bytes:
-    out, last = bytearray(), 0
+def encode(fields: Struct, last: int = 0) -> bytes:
+    """With `last`, the rest of a struct that is written up to that field."""
+    out = bytearray()
     for number in sorted(fields):
         kind, value = fields[number]
         if 0 < number - last < 16:
