@@ -54,6 +54,12 @@ def take(array: Any, rows: Ints) -> Any:
         return pa.concat_arrays([array.slice(0, 0), *slices])
 
 
+def concat_batches(batches: list[Any]) -> Any:
+    """pyarrow 18 has no function for this. As structs, batches without columns keep their rows."""
+    joined = pa.concat_arrays([batch.to_struct_array() for batch in batches])
+    return pa.RecordBatch.from_struct_array(joined)
+
+
 def from_numbers(values: NDArray[Any]) -> Any:
     """A contiguous NumPy array as an Arrow one, with null for NaN."""
     missing = np.isnan(values)

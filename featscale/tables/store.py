@@ -53,9 +53,10 @@ def _patient_s3(url: str, region: str) -> Any:
         region=region,
         scheme=options.get("scheme"),
         endpoint_override=options.get("endpoint_override", endpoint),
-        tls_ca_file_path=options.get("tls_ca_file_path"),
         request_timeout=_S3_SILENT_SECONDS,
         retry_strategy=AwsStandardS3RetryStrategy(max_attempts=5),
+        # Only if given, because older pyarrow has no such option.
+        **{key: options[key] for key in options.keys() & {"tls_ca_file_path"}},
     )
 
 

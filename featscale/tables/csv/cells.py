@@ -103,6 +103,8 @@ class CsvCells(Cells):
         # pandas would take a NUL for the end of a cell.
         if b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data)):
             return None
+        # Before 3.1, pandas misrounds long floats unless asked not to. Since then, asking warns.
+        misrounds = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         with suppress(ValueError, OverflowError):
             frame = pd.read_csv(
                 io.BytesIO(data),
@@ -115,6 +117,7 @@ class CsvCells(Cells):
                 skipinitialspace=dialect.padded or dialect.delimiter == " ",
                 encoding_errors="replace",
                 low_memory=False,
+                float_precision="round_trip" if misrounds else None,
             )
             numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
             if len(frame) == rows and numeric.any():

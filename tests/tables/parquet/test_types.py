@@ -35,8 +35,11 @@ def test_every_numeric_type_becomes_float64(cli, kind):
     assert out.equals(pa.table({"x": [0.0, None, 1.0, 0.25]}))
 
 
-@pytest.mark.parametrize("kind", [pa.decimal32(9, 2), pa.decimal128(12, 2), pa.decimal256(50, 2)])
-def test_decimals_are_rounded_correctly(cli, kind):
+@pytest.mark.parametrize(("bits", "digits"), [(32, 9), (128, 12), (256, 50)])
+def test_decimals_are_rounded_correctly(cli, bits, digits):
+    if bits == 32:
+        pytest.importorskip("pyarrow", "19")
+    kind = getattr(pa, f"decimal{bits}")(digits, 2)
     cents = [Decimal(n) / 100 for n in range(101)]
     out = scaled(cli, pa.table({"x": pa.array(cents, kind)})).read()
     assert out["x"].to_pylist() == [float(value) for value in cents]
