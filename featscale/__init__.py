@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 from featscale.errors import FeatscaleError
 
 if TYPE_CHECKING:
-    from featscale.api import Scaler, fit, load
+    from featscale.api import Scaler, fit, inspect, load
+    from featscale.report.result import Check, Report
 
 __version__ = "0.1.0"
-__all__ = ["FeatscaleError", "Scaler", "fit", "load"]
+__all__ = ["Check", "FeatscaleError", "Report", "Scaler", "fit", "inspect", "load"]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

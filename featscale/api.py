@@ -1,41 +1,44 @@
 """The Python API, on the same code as the command line."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
+from functools import cached_property
+from typing import Any, TypeVar, overload
 
-from featscale.errors import UsageError, quote
+from featscale.errors import UsageError
 from featscale.fitting.learn import Fitted
 from featscale.jobs import sidecar_file
-from featscale.jobs.apply import apply_to_file, in_memory
+from featscale.jobs.apply import apply_to_file
+from featscale.jobs.check import check as check_data
 from featscale.jobs.config import load as load_config
 from featscale.jobs.fit import fit as fit_model
+from featscale.jobs.in_memory import InMemory
+from featscale.jobs.inspect import inspect as inspect_subject
+from featscale.jobs.inspect.sidecar import describe_steps
 from featscale.jobs.session import Session
-from featscale.options import OutOfRange, Policy, Reading, Recipe, Running, Undoing, Unseen, Writing
+from featscale.keywords import Pairs, Path, Texts, as_options, pools, texts
+from featscale.options import (
+    Columns,
+    Filter,
+    OutOfRange,
+    Policy,
+    Reading,
+    Recipe,
+    Running,
+    Thresholds,
+    Undoing,
+    Unseen,
+    Writing,
+)
+from featscale.report import check as check_report
+from featscale.report.inspect import draw, tables
+from featscale.report.result import Check, Report
 from featscale.steps.table import NONE
 from featscale.tables.location import Location
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-Table = TypeVar("Table", bound="DataFrame | Mapping[str, Any]")
-Path: TypeAlias = str | os.PathLike[str]
-# One option's text, or several as if the option were repeated.
-Texts: TypeAlias = str | Iterable[str]
-# A mapping, or the `KEY=VALUE` texts of the command line.
-Pairs: TypeAlias = Mapping[str, object] | Texts
-
-
-def _texts(value: object) -> tuple[str, ...]:
-    if isinstance(value, Mapping):
-        if empty := [str(key) for key, items in value.items() if not _texts(items)]:
-            raise UsageError(f"the list of values for {quote(empty[0])} is empty")
-        return tuple(f"{key}={item}" for key, items in value.items() for item in _texts(items))
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return tuple(map(str, value))
-    return (str(value),)
+# A pandas or polars frame, an Arrow table, a NumPy array, one column of those, or a dict.
+Data = TypeVar("Data")
 
 
 class Scaler:
@@ -44,7 +47,7 @@ class Scaler:
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = replace(fitted, cache=None)
         self._model = fitted.model
-        self._apply = in_memory(fitted.model)
+        self._apply = InMemory(fitted.model)
         # What `featscale fit` would have printed.
         self.notes = (*fitted.guesses, *fitted.summary)
 
@@ -60,14 +63,33 @@ class Scaler:
         """Each scaled column, with its chain."""
         return self._model.methods
 
+    def _repr_html_(self) -> str:
+        return inspect(self)._repr_html_()
+
+    @cached_property
+    def params(self) -> Mapping[str, list[dict[str, Any]]]:
+        """Each scaled column's steps with their parameters. With groups, the ungrouped fit's."""
+        chains = self._model.chains
+        return {name: describe_steps(c, i) for c in chains for i, name in enumerate(c.columns)}
+
+    def check(self, data: Any, **options: Any) -> Check:
+        """Whether a file or a table still looks like the training data.
+
+        The keywords are the options of `featscale check`, such as max_drift and where.
+        """
+        limits, rows, reading, running = as_options(options, Thresholds, Filter, Reading, Running)
+        with Session(running) as session:
+            document = check_data(session, data, self._model, limits, rows, reading)
+        return Check(document, check_report.page)
+
     def save(self, path: Path) -> None:
         """Write the sidecar, under the same guards as `featscale fit`."""
         sidecar_file.save(self._fitted, Location.of(path, "stdout"))
 
     @overload
     def transform(
-        self, data: Table, *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
-    ) -> Table: ...
+        self, data: Data, *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
+    ) -> Data: ...
 
     @overload
     def transform(
@@ -88,7 +110,7 @@ class Scaler:
         unseen: Unseen = "error",
         **options: Any,
     ) -> Any:
-        """Scale a DataFrame into a new one with the same index, or one row into a new dict.
+        """Scale a table, or one row given as a dict. The result is new, and of the same kind.
 
         A file or a dataset streams to `output`, with the other options of `featscale transform`.
         """
@@ -96,8 +118,8 @@ class Scaler:
 
     @overload
     def inverse(
-        self, data: Table, *, columns: Texts = ..., map: Pairs = ..., unseen: Unseen = ...
-    ) -> Table: ...
+        self, data: Data, *, columns: Texts = ..., map: Pairs = ..., unseen: Unseen = ...
+    ) -> Data: ...
 
     @overload
     def inverse(
@@ -120,54 +142,31 @@ class Scaler:
         unseen: Unseen = "error",
         **options: Any,
     ) -> Any:
-        """Undo `transform`. `map` pairs columns of `data` with fitted ones."""
-        return self._run(data, Undoing(_texts(columns), _texts(map), unseen), options)
+        """Undo `transform`. `map` pairs columns of `data` with fitted ones.
+
+        For a Series or a 1-D array, such as predictions, `columns` names the fitted column.
+        """
+        return self._run(data, Undoing(texts(columns), texts(map), unseen), options)
 
     def _run(self, data: Any, how: Policy | Undoing, options: dict[str, Any]) -> Any:
         if not options:
             return self._apply(data, how)
-        reading, writing, running = _groups(options, Reading, Writing, Running)
+        reading, writing, running = as_options(options, Reading, Writing, Running)
         if not (isinstance(data, str | os.PathLike) and "output" in options):
             raise UsageError(f"{min(options)} is for scaling a path into the file named by output=")
         with Session(running) as session:
             return apply_to_file(session, os.fspath(data), self._model, how, reading, writing)
 
 
-def _groups(given: Mapping[str, Any], *groups: Any) -> list[Any]:
-    """Keyword arguments as the options of the command line. None means that one is not given."""
-    known = {field.name: field for group in groups for field in fields(group)}
-    if unknown := given.keys() - known.keys():
-        raise UsageError(f"there is no option called {min(unknown)}")
-
-    def spelt(name: str) -> Any:
-        value, kind = given[name], known[name].type
-        if kind == Sequence[str]:
-            return _texts(value)
-        # A frame's labels need not be text.
-        return (
-            os.fspath(value)
-            if isinstance(value, os.PathLike)
-            else str(value)
-            if name in ("target", "weight")
-            else value
-        )
-
-    named = ([f.name for f in fields(group) if given.get(f.name) is not None] for group in groups)
-    return [
-        group(**{name: spelt(name) for name in names})
-        for group, names in zip(groups, named, strict=True)
-    ]
-
-
 def fit(
-    data: "Path | DataFrame",
+    data: Any,
     *,
     method: str | None = None,
     columns: Texts | None = None,
     exclude: Texts | None = None,
     target: str | None = None,
     scale: Pairs | None = None,
-    shared: Texts | Iterable[Iterable[str]] | None = None,
+    shared: Texts | list[list[str]] | None = None,
     weight: str | None = None,
     where: Pairs | None = None,
     date_format: str | None = None,
@@ -176,29 +175,46 @@ def fit(
     config: Path | None = None,
     **options: Any,
 ) -> Scaler:
-    """Learn a scaler from a file, a dataset or a DataFrame. The default method is standard.
+    """Learn a scaler from a path, or from pandas, polars, Arrow or NumPy data.
 
     The arguments are the options of `featscale fit`. `options` takes those for reading, such as
-    na, delimiter and header, and jobs and scheduler. A list in `shared` is one pool.
+    na, delimiter and header, and jobs and scheduler. The default method is standard.
     """
-    named = None if columns is None else _texts(columns)
+    named = None if columns is None else texts(columns)
     options |= {"method": NONE if named == () else method, "columns": named, "exclude": exclude}
-    options |= {"target": target, "scale": scale, "shared": shared and _pools(shared), "by": by}
+    options |= {"target": target, "scale": scale, "shared": shared and pools(shared), "by": by}
     options |= {"weight": weight, "where": where, "date_format": date_format, "force": force}
     groups = Recipe, Reading, Running
     if config is not None:
         settings = load_config(config)
         for name in (field.name for group in groups for field in fields(group)):
             options[name] = settings.get(name) if options.get(name) is None else options[name]
-    recipe, reading, running = _groups(options, *groups)
+    recipe, reading, running = as_options(options, *groups)
     with Session(running) as session:
         return Scaler(fit_model(session, data, recipe, reading))
 
 
-def _pools(shared: Any) -> list[str]:
-    """`["open", "close"]` is one pool, and `["a,b", "c_*"]` and `[["a", "b"], ...]` are several."""
-    pools = [shared] if isinstance(shared, str) else [",".join(_texts(item)) for item in shared]
-    return pools if any(re.search("[,:*?]", pool) for pool in pools) else [",".join(pools)]
+def inspect(
+    data: Any, scaler: Scaler | None = None, *, plot: Path | None = None, **options: Any
+) -> Report:
+    """Describe data, a scaler, or with both what the scaler does to the data.
+
+    The keywords are the options of `featscale inspect`, such as columns, target and where.
+    """
+    columns, rows, reading, running = as_options(options, Columns, Filter, Reading, Running)
+    subject, model = (
+        data._model if isinstance(data, Scaler) else _path(data),
+        scaler._model if scaler else None,
+    )
+    with Session(running) as session:
+        document = inspect_subject(
+            session, subject, model, columns, rows, reading, _path(plot), draw
+        )
+    return Report(document, tables.page)
+
+
+def _path(data: Any) -> Any:
+    return os.fspath(data) if isinstance(data, os.PathLike) else data
 
 
 def load(path: Path) -> Scaler:

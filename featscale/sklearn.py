@@ -1,16 +1,22 @@
 """`FeatScaler`, a scikit-learn transformer on top of the Python API."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import compress, count
 from numbers import Integral
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
-import pandas as pd
 
 from featscale import api
-from featscale.errors import NothingToScaleError, UsageError
+from featscale.errors import FeatscaleError, NothingToScaleError, UsageError, plural
 from featscale.extras import require
+from featscale.keywords import Path, Texts
 from featscale.options import OutOfRange, Policy, Unseen
+from featscale.tables.memory import is_pandas
+from featscale.tables.memory.array import Array
+from featscale.tables.memory.arrow_frame import as_frame
 
 require("sklearn", "featscale.sklearn")
 
@@ -21,11 +27,23 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 Columns = str | int | Iterable[str | int] | None
 
 
+class ScalerError(FeatscaleError, ValueError):
+    """scikit-learn and its users expect a ValueError for bad data."""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except FeatscaleError as error:
+        raise ScalerError(error.message, error.hint) from None
+
+
 class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Scale the columns of a DataFrame or an array. The same kind and shape comes back.
+    """Scale a pandas, polars or Arrow table or an array. The same kind and shape comes back.
 
     The parameters are those of `featscale.fit` and `Scaler.transform`. Without `columns`, a
-    DataFrame gets automatic selection, and an array has every column scaled that has a value.
+    table gets automatic selection, and an array has every column scaled that has a value.
     An array's columns are called x0, x1, ...; an integer means a position in either kind.
 
     After `fit`, `scaler_` is the `featscale.Scaler`. If there was nothing to scale, as can happen
@@ -40,10 +58,10 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         *,
         columns: Columns = None,
         exclude: Columns = None,
-        scale: Mapping[str | int, str] | api.Texts | None = None,
+        scale: Mapping[str | int, str] | Texts | None = None,
         shared: Iterable[Columns] | str | None = None,
         by: Columns = None,
-        na: api.Texts = (),
+        na: Texts = (),
         out_of_range: OutOfRange = "keep",
         unseen: Unseen = "error",
     ) -> None:
@@ -65,36 +83,43 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "scaler_")
 
+    @staticmethod
+    def load(
+        path: Path, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
+    ) -> "FeatScaler":
+        """A step that applies a sidecar. Neither `fit` nor `clone` changes its parameters."""
+        with _as_value_errors():
+            return LoadedScaler(api.load(path), out_of_range=out_of_range, unseen=unseen)
+
+    @_as_value_errors()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn the parameters from X. `y` is ignored."""
         if hasattr(self, "scaler_"):
             del self.scaler_  # A refit that fails must not leave the old one in use.
-        if Policy(self.out_of_range, self.unseen).out_of_range == "drop":
-            raise UsageError(
-                "a transformer cannot drop rows, because y would keep them",
-                'Use out_of_range="clip" or "error".',
-            )
-        data = _table(X)
-        validate_data(self, X, skip_check_array=True)
-        frame = self._named(data)
-        columns, exclude = self._names(self.columns), self._names(self.exclude)
-        if not columns and not isinstance(data, pd.DataFrame):
-            columns, exclude = ["*"], [*exclude, *frame.columns[np.isnan(data).all(axis=0)]]
+        data = self._learn_names(X)
+        labels, columns, exclude = (
+            self._labels(data),
+            self._names(self.columns),
+            self._names(self.exclude),
+        )
+        if not columns and isinstance(data, np.ndarray):
+            empty: Any = np.isnan(data).all(axis=0) if np.isnan(data[0]).any() else []
+            columns, exclude = ["*"], [*exclude, *compress(labels, empty)]
         scale: Any = self.scale or ()
         if isinstance(scale, Mapping):
             scale = dict(zip(self._names(scale), scale.values(), strict=True))
         shared: Any = self.shared
         if shared is not None and not isinstance(shared, str):
             shared = [self._names(pool) for pool in shared]
-        weight = None
+        table, weight = _named(data, labels), None
         if sample_weight is not None:
-            weight = "sample_weight" + "_" * max(map(len, self._labels)) * (
-                "sample_weight" in frame
+            weight = next(
+                name for n in count() if (name := "sample_weight" + "_" * n) not in labels
             )
-            frame = frame.assign(**{weight: _check_weights(sample_weight, len(frame))})
+            table = _with_column(table, weight, _check_weights(sample_weight, data.shape[0]))
         try:
             self.scaler_ = api.fit(
-                frame,
+                table,
                 method=self.method,
                 columns=columns or None,
                 exclude=exclude,
@@ -109,48 +134,62 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             self.scaler_ = None
         return self
 
+    @_as_value_errors()
     def transform(self, X: Any) -> Any:
         """Scale X with the fitted parameters."""
         check_is_fitted(self)
+        self._check_policy()
         data = _table(X)
-        validate_data(self, X, skip_check_array=True, reset=False)
-        frame = self._named(data)
-        if self.scaler_ is not None:
-            frame = self.scaler_.transform(
-                frame, out_of_range=self.out_of_range, unseen=self.unseen
-            )
-        return _like(data, frame)
+        if hasattr(self, "n_features_in_"):
+            validate_data(self, X, skip_check_array=True, reset=False)
+        table = _named(data, self._labels(data))
+        if self.scaler_ is None:
+            return _like(data, table)
+        return _like(
+            data, self.scaler_.transform(table, out_of_range=self.out_of_range, unseen=self.unseen)
+        )
 
+    @_as_value_errors()
     def inverse_transform(self, X: Any) -> Any:
         """Undo `transform`."""
         check_is_fitted(self)
         data = _table(X)
         # `set_output` and later steps add and remove names, so their absence merits no warning.
-        if isinstance(data, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+        if not isinstance(data, np.ndarray) and hasattr(self, "feature_names_in_"):
             validate_data(self, data, skip_check_array=True, reset=False)
-        elif data.shape[1] != self.n_features_in_:
+        elif data.shape[1] != getattr(self, "n_features_in_", data.shape[1]):
             raise ValueError(
                 f"X has {data.shape[1]} features, but FeatScaler is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        frame = self._named(data)
-        if self.scaler_ is not None:
-            frame = self.scaler_.inverse(frame, unseen=self.unseen)
-        return _like(data, frame)
+        table = _named(data, self._labels(data))
+        return _like(
+            data, self.scaler_.inverse(table, unseen=self.unseen) if self.scaler_ else table
+        )
 
-    @property
-    def _labels(self) -> list[str]:
+    def _check_policy(self) -> None:
+        if Policy(self.out_of_range, self.unseen).out_of_range == "drop":
+            raise UsageError(
+                "a transformer cannot drop rows, because y would keep them",
+                'Use out_of_range="clip" or "error".',
+            )
+
+    def _learn_names(self, X: Any) -> Any:
+        self._check_policy()
+        data = _table(X)
+        validate_data(self, X, skip_check_array=True)
+        return data
+
+    def _labels(self, data: Any = None) -> list[str]:
+        """What the scaler calls the columns of `data`."""
         unnamed = (f"x{position}" for position in range(self.n_features_in_))
         return list(getattr(self, "feature_names_in_", unnamed))
-
-    def _named(self, data: Any) -> Any:
-        return pd.DataFrame(data, copy=False).set_axis(self._labels, axis=1)
 
     def _names(self, columns: Any) -> list[str]:
         if columns is None:
             return []
         items = [columns] if isinstance(columns, str | Integral) else list(columns)
-        labels = self._labels
+        labels = self._labels()
         for item in items:
             if isinstance(item, bool | np.bool_):
                 raise UsageError("columns are given by name or position, not by a mask")
@@ -159,11 +198,71 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         return [labels[int(item)] if isinstance(item, Integral) else item for item in items]
 
 
+class LoadedScaler(FeatScaler):
+    """What `FeatScaler.load` gives. It works with or without a call of `fit`."""
+
+    def __init__(
+        self, scaler: api.Scaler, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
+    ) -> None:
+        self.scaler = self.scaler_ = scaler
+        self.out_of_range = out_of_range
+        self.unseen = unseen
+
+    @_as_value_errors()
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Only note the columns of X, for `get_feature_names_out`."""
+        self.scaler_ = self.scaler
+        self._learn_names(X)
+        return self
+
+    def _labels(self, data: Any = None) -> list[str]:
+        """Without names: the training file's columns, those less the target, or the scaled ones."""
+        if names := _own_names(data) or list(getattr(self, "feature_names_in_", [])):
+            return names
+        model = self.scaler._model
+        features = [name for name in model.origin.columns if name != model.target]
+        choices = model.origin.columns, features, [n for n in features if n in model.methods]
+        for choice in choices:
+            if len(choice) == data.shape[1]:
+                return list(choice)
+        raise UsageError(
+            f"X has {plural(data.shape[1], 'column')} without names, and the sidecar was fitted "
+            f"on {len(choices[0])}, of which it scales {len(choices[2])}",
+            "Give a DataFrame with the training file's names.",
+        )
+
+
 def _table(X: Any) -> Any:
-    """A DataFrame as it is, and anything else as an array of floats."""
-    if isinstance(X, pd.DataFrame):
+    """A table as it is, and anything else as an array of floats."""
+    if is_pandas(X, "DataFrame") or (not isinstance(X, np.ndarray) and as_frame(X) is not None):
         return X
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def _own_names(data: Any) -> list[str]:
+    """Labels other than strings are no names to scikit-learn."""
+    labels = list(getattr(data, "column_names", getattr(data, "columns", [])))
+    return labels if all(isinstance(label, str) for label in labels) else []
+
+
+def _named(data: Any, labels: Sequence[Any]) -> Any:
+    if isinstance(data, np.ndarray):
+        return Array(data, labels)
+    if is_pandas(data, "DataFrame"):
+        return data.set_axis(labels, axis=1)
+    if (own := _own_names(data)) == labels:
+        return data
+    return nw.from_native(data).rename(dict(zip(own, labels, strict=True))).to_native()
+
+
+def _with_column(table: Any, name: str, values: Any) -> Any:
+    if isinstance(table, Array):
+        return Array(np.column_stack([table.values, values]), [*table.names, name])
+    if is_pandas(table, "DataFrame"):
+        return table.assign(**{name: values})
+    frame = as_frame(table)
+    assert frame is not None
+    return frame.with_columns(nw.new_series(name, values, backend=frame.implementation)).to_native()
 
 
 def _check_weights(given: Any, rows: int) -> Any:
@@ -172,12 +271,15 @@ def _check_weights(given: Any, rows: int) -> Any:
         raise ValueError(f"sample_weight has the shape {weights.shape}, and X has {rows} rows")
     if not weights.any():
         raise ValueError("sample_weight must hold at least one weight that is not zero")
-    return weights
+    return np.broadcast_to(weights, rows).copy()
 
 
-def _like(data: Any, frame: Any) -> Any:
-    if not isinstance(data, pd.DataFrame):
-        return frame.to_numpy(np.float64, copy=True)
-    # Names must agree with `get_feature_names_out`. Other labels are no names to scikit-learn.
-    named = all(isinstance(label, str) for label in data.columns)
-    return frame if named else frame.set_axis(data.columns, axis=1)
+def _like(data: Any, table: Any) -> Any:
+    if isinstance(table, Array):
+        return table.values.copy()
+    # Names must agree with `get_feature_names_out`.
+    return (
+        _named(table, data.columns)
+        if is_pandas(data, "DataFrame") and not _own_names(data)
+        else table
+    )

@@ -94,7 +94,9 @@ def fit(frame: pl.LazyFrame, method: str, prefix: str, engine: str, option: str)
         return (shared if option else zca)(frame, names, engine)
     statistics, formula = METHODS[method]
     if option == "where":
-        frame = frame.filter(pl.col("date").cast(pl.Date) < datetime.date(2024, 1, 1))
+        is_text = frame.collect_schema()["date"] == pl.String
+        date = pl.col("date").str.to_date() if is_text else pl.col("date")
+        frame = frame.filter(date < datetime.date(2024, 1, 1))
     statistics = weighted if option == "weight" else statistics
     wanted = [statistic for name in names for statistic in statistics(pl.col(name))]
     query = frame.select(statistic.alias(str(i)) for i, statistic in enumerate(wanted))

@@ -1,4 +1,4 @@
-"""Scaling a DataFrame."""
+"""Scaling a table that is in memory."""
 
 from typing import Any
 
@@ -7,15 +7,15 @@ import numpy as np
 from featscale.apply.binding import Binding
 from featscale.scan.scan import Scan
 from featscale.tables.blocks import Block
-from featscale.tables.frame import FrameFile
+from featscale.tables.memory.base import MemoryFile
 
 
 def scale_frame(scan: Scan, binding: Binding) -> Any:
     (file,) = scan.source.files
-    assert isinstance(file, FrameFile)
+    assert isinstance(file, MemoryFile)
     columns = binding.reader.columns
-    y = np.empty((len(columns), len(file.frame)))
-    kept = np.zeros(len(file.frame), np.bool_)
+    y = np.empty((len(columns), file.rows))
+    kept = np.zeros(file.rows, np.bool_)
 
     def fill(block: Block) -> None:
         (parsed, cells), start = binding.reader.read_with_cells(block, None), block.span.start

@@ -9,8 +9,8 @@ from featscale.apply.binding import Binding
 from featscale.errors import CellError, UsageError, quote
 from featscale.model.model import Origin
 from featscale.tables.blocks import Numbers, explain
-from featscale.tables.frame import cell_text
 from featscale.tables.keys import Keys
+from featscale.tables.memory.pandas_frame import cell_text
 from featscale.values.keys import of_value
 from featscale.values.marks import Case, Evidence
 from featscale.values.numbers import TRUTHS, Notation

@@ -19,14 +19,14 @@ def check(
 ) -> None:
     """Exit with 3 if data no longer looks like the training data."""
     from featscale.jobs.check import check
-    from featscale.report.check import show
-    from featscale.report.terminal import print_json
+    from featscale.report.check import page
+    from featscale.report.terminal import print_json, show
 
     with start(running) as session:
         document = check(session, data, params, thresholds, rows, reading)
     if as_json:
         print_json(document)
     elif not (running.quiet and document["ok"]):
-        show(document)
+        show(page(document))
     if not document["ok"]:
         raise typer.Exit(3)

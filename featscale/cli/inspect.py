@@ -29,8 +29,11 @@ def inspect(
     """Show data, a sidecar, or what a sidecar does to data."""
     from featscale.jobs.inspect import inspect
     from featscale.report.inspect import draw, tables
-    from featscale.report.terminal import print_json
+    from featscale.report.terminal import print_json, show
 
     with start(running) as session:
         document = inspect(session, subject, params, selection, rows, reading, plot, draw)
-    (print_json if as_json else tables.show)(document)
+    if as_json:
+        print_json(document)
+    else:
+        show(tables.page(document))

@@ -3,7 +3,10 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from featscale.apply import files
 from featscale.apply.match import bind
@@ -21,6 +24,8 @@ from featscale.tables.staging import commit
 
 def fit(session: Session, data: Any, recipe: Recipe, reading: Reading) -> Fitted:
     """Learn a model, and save nothing."""
+    if isinstance(data, np.ndarray) and not recipe.columns:
+        recipe = replace(recipe, columns=["*"])  # It has no names by which to tell an identifier.
     return learn(session.open(data, reading, decodes=recipe.reads_keys), recipe)
 
 

@@ -58,11 +58,13 @@ class Session:
         passes: bool = True,
         decodes: bool = False,
     ) -> Scan:
-        """`data` is a path or a DataFrame. `Request` explains the rest."""
+        """`data` is a path or a table in memory. `Request` explains the rest."""
         is_path = isinstance(data, str | os.PathLike)
         if address := self._running.scheduler:
             if not is_path:
-                raise UsageError("workers on a cluster cannot read a DataFrame", "Give a path.")
+                raise UsageError(
+                    "workers on a cluster cannot read a table in memory", "Give a path."
+                )
             self._workers.connect(address)
         if model and model.origin.no_header and not (reading.header or reading.header_rows):
             reading = replace(reading, no_header=True)

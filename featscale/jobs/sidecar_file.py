@@ -100,6 +100,11 @@ def load(location: Location) -> Model:
     return replace(model, origin=replace(model.origin, path=path))
 
 
+def model_of(params: str | Model) -> Model:
+    """The command has a sidecar's path, and the library a model."""
+    return load(Location.of(params)) if isinstance(params, str) else params
+
+
 def relative_source(model: Model, location: Location) -> str | None:
     path = model.origin.path
     if path is None:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from featscale.errors import plural
-from featscale.report.terminal import percent, print_table, say
+from featscale.report.page import Page, Table
+from featscale.report.terminal import percent
 
 # With more columns than this, only those with something to say are listed.
 _MOST_QUIET_ROWS = 40
@@ -17,12 +18,12 @@ def _verdict(column: dict[str, Any]) -> str:
     return "ok (within chance)" if over else "ok"
 
 
-def show(document: dict[str, Any]) -> None:
+def page(document: dict[str, Any]) -> Page:
     columns = document["columns"]
     listed = [c for c in columns if len(columns) <= _MOST_QUIET_ROWS or not c["ok"]]
     if listed:
         drift, missing = (columns[0][test]["limit"] for test in ("drift", "missing_increase"))
-        print_table(
+        yield Table(
             [
                 "column",
                 f">drift > {drift:g}",
@@ -41,21 +42,21 @@ def show(document: dict[str, Any]) -> None:
                 for c in listed
             ),
         )
-        say()
+        yield ""
     if len(listed) < len(columns):
         worst = percent(max(column["out_of_range"] for column in columns if column["ok"]))
-        say(f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}")
+        yield (f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}")
     if unseen := document["rows_in_unseen_groups"]:
-        say(f"note: {plural(unseen, 'row')} in groups that training lacked")
+        yield (f"note: {plural(unseen, 'row')} in groups that training lacked")
     if document["drifted_groups"] is None:
-        say("note: single groups are not checked with a version 1 sidecar; fit it again")
+        yield ("note: single groups are not checked with a version 1 sidecar; fit it again")
     if document["looks_scaled"]:
-        say("note: this file looks already scaled")
+        yield ("note: this file looks already scaled")
     for problem in document["problems"]:
-        say(f"FAIL: {problem}")
+        yield (f"FAIL: {problem}")
     if document["ok"] and not columns:
-        say("ok: the sidecar scales only the target, which is not checked")
+        yield ("ok: the sidecar scales only the target, which is not checked")
     elif document["ok"]:
         doubtful = sum(_verdict(column) != "ok" for column in columns)
         unless = f"; too few rows to judge {plural(doubtful, 'column')}" * bool(doubtful)
-        say(f"ok: {document['source']} has no significant drift{unless}")
+        yield (f"ok: {document['source']} has no significant drift{unless}")

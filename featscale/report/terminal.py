@@ -2,18 +2,14 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from rich.cells import cell_len
 from rich.console import Console
-from rich.text import Text
 
-from featscale.errors import quote, visible
-
-_NARROWEST = 8
+from featscale.errors import visible
+from featscale.report.page import Page, Table, lay_out
 
 
 class _Console(Console):
@@ -38,40 +34,18 @@ def print_json(document: Any) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A header that starts with > is right-aligned, and one with = is never wrapped.
+def print_table(table: Table) -> None:
+    head, rest = lay_out(table, screen := console())
+    screen.print(head, style="bold", soft_wrap=True)
+    print(rest)
 
-    rich's own table takes a tenth of a millisecond for each cell, and there can be a million.
-    """
-    screen, titles = console(), [header.lstrip(">=") for header in headers]
-    body = [
-        list(map(visible, [name if name.strip() else quote(name), *rest])) for name, *rest in rows
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(titles, *body, strict=True)]
-    soft = [i for i, header in enumerate(headers) if header[0] not in ">="]
-    for _ in range(sum(widths) + len(widths) - 1 - screen.width):
-        widest = max(soft, key=widths.__getitem__, default=None)
-        if widest is None or widths[widest] <= _NARROWEST:
-            break
-        widths[widest] -= 1
 
-    def pad(cell: str, width: int, header: str) -> str:
-        spaces = " " * (width - cell_len(cell))
-        return spaces + cell if header[0] == ">" else cell + spaces
-
-    def lines(row: Sequence[str]) -> Iterator[str]:
-        cells = (
-            [cell]
-            if cell_len(cell) <= width
-            else [line.plain.rstrip() for line in Text(cell).wrap(screen, width)]
-            for cell, width in zip(row, widths, strict=True)
-        )
-        for line in zip_longest(*cells, fillvalue=""):
-            yield " ".join(map(pad, line, widths, headers)).rstrip()
-
-    rule = ("-" if screen.options.ascii_only else "─") * (sum(widths) + len(widths) - 1)
-    screen.print("\n".join(lines(titles)), style="bold", soft_wrap=True)
-    print(rule, *(line for row in body for line in lines(row)), sep="\n")
+def show(page: Page) -> None:
+    for part in page:
+        if isinstance(part, str):
+            say(part)
+        else:
+            print_table(part)
 
 
 def number(value: float | None) -> str:
@@ -93,7 +67,9 @@ def percent(share: float | None) -> str:
 
 
 def sparkline(counts: Sequence[int], width: int = 12) -> str:
-    bars = " ▁▂▃▄▅▆▇█" if (sys.stdout.encoding or "").lower().startswith("utf") else " .:-=+*#%"
+    bars = (
+        " ▁▂▃▄▅▆▇█" if (sys.stdout.encoding or "utf-8").lower().startswith("utf") else " .:-=+*#%"
+    )
     step = len(counts) // width
     merged = [sum(counts[i : i + step]) for i in range(0, step * width, step)]
     # Rounding up keeps a lone outlier in sight.

@@ -82,11 +82,11 @@ class Source:
 
 
 def open_source(data: Any, request: Request, scratch: Scratch) -> Source:
-    """`data` is a `Location` or a DataFrame."""
+    """`data` is a `Location` or a table in memory."""
     if not isinstance(data, Location):
-        from featscale.tables.frame import FrameFile
+        from featscale.tables.memory import open_table
 
-        file = FrameFile.of(data)
+        file = open_table(data)
         return Source(file.location, [file], request)
     status, opener = data.status(), _Opener(request, scratch)
     if (status and status.kind == "directory") or dataset.is_glob(data):

@@ -21,9 +21,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from featscale.arrays import Floats
 from featscale.errors import FeatscaleError
-from featscale.jobs.apply import in_memory
 from featscale.jobs.compare.problem import FOLDS, Problem
 from featscale.jobs.fit import fit
+from featscale.jobs.in_memory import InMemory
 from featscale.jobs.session import Session
 from featscale.listener import Listener
 from featscale.options import Policy, Reading, Recipe, Running
@@ -114,7 +114,7 @@ def _prepare(method: str, train: Floats, test: Floats) -> tuple[Floats, Floats]:
     if method != RAW and len(present):
         recipe = Recipe(columns=list(map(str, present)), method=method)
         with Session(Running()) as session:
-            scale = in_memory(fit(session, pd.DataFrame(train), recipe, Reading()).model)
+            scale = InMemory(fit(session, pd.DataFrame(train), recipe, Reading()).model)
         train, test = (scale(pd.DataFrame(x), Policy()).to_numpy() for x in (train, test))
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     return imputer.fit_transform(train), imputer.transform(test)

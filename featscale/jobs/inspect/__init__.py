@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 from featscale.apply.match import bind
 from featscale.errors import FeatscaleError, UsageError, plural
@@ -12,6 +13,7 @@ from featscale.jobs.inspect.effect import describe_effect
 from featscale.jobs.inspect.sidecar import describe_model, describe_profile
 from featscale.jobs.inspect.statistics import Document
 from featscale.jobs.session import Session
+from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Columns, Filter, Policy, Reading, Recipe
 from featscale.scan.notation import where_of
@@ -24,31 +26,36 @@ MOST_PLOTTED = 24
 
 def inspect(
     session: Session,
-    subject: str,
-    params: str | None,
+    subject: Any,
+    params: str | Model | None,
     columns: Columns,
     rows: Filter,
     reading: Reading,
     plot: str | None,
     draw: Callable[[str, list[Document], str], bytes],
 ) -> Document:
-    """`draw` makes the picture for the file `plot`, from a title, columns and a file type."""
+    """`subject` is a path, a table in memory or a model.
+
+    `draw` makes the picture for the file `plot`, from a title, columns and a file type.
+    """
     if plot is not None:
         if not plot.lower().endswith((".png", ".svg", ".pdf")):
             raise UsageError("--plot takes a file that ends in .png, .svg or .pdf")
         require("plot", "--plot")
-    place, source, decodes = Location.of(subject), None, bool(rows.where)
-    if sidecar_file.is_sidecar(place):
+    source, decodes = None, bool(rows.where)
+    read = [Location.of(path) for path in (subject, params) if isinstance(path, str)]
+    place = read[0] if isinstance(subject, str) else Location("the scaler", "-")
+    if isinstance(subject, Model) or (isinstance(subject, str) and sidecar_file.is_sidecar(place)):
         if params is not None or rows.where:
             option = "--where" if params is None else "-p"
             raise UsageError(
                 f"{option} goes with data", "For example: inspect test.csv -p scaler.json"
             )
-        model = sidecar_file.load(place)
+        model = sidecar_file.model_of(subject)
         document = describe_model(model, sidecar_file.relative_source(model, place))
         drawn = describe_profile(model) if plot else []
     elif params is not None:
-        model = sidecar_file.load(Location.of(params))
+        model = sidecar_file.model_of(params)
         source = (scan := session.open(subject, reading, model, decodes=decodes)).source
         binding = bind(model, source.names, Policy()).only(where_of(rows, source))
         document = describe_effect(scan, binding)
@@ -66,14 +73,12 @@ def inspect(
         document["columns"] = [column for column in document["columns"] if column["name"] in shown]
         drawn = [column for column in drawn if column["name"] in shown]
     if plot is not None:
-        check_outputs(
-            source, [place, Location.of(params or subject)], [picture := Location.of(plot)]
-        )
+        check_outputs(source, read, [picture := Location.of(plot)])
         # matplotlib cannot place an axis that reaches the largest floats.
         drawn = [c for c in drawn if (s := c["before"]) and max(s["max"], -s["min"]) < 1e305]
         if not drawn:
             raise FeatscaleError("there is no column to plot", "-c names columns.")
-        title = place.name if source else f"{place.name}: the training profile"
+        title = source.location.name if source else f"{place.name}: the training profile"
         save(picture, draw(title, drawn[:MOST_PLOTTED], plot[-3:].lower()))
         more = f" of {len(drawn):,} (-c picks others)" * (len(drawn) > MOST_PLOTTED)
         count = plural(min(len(drawn), MOST_PLOTTED), "column")

@@ -16,16 +16,11 @@ from featscale.stats.training import Training
 
 def describe_model(model: Model, source_path: str | None) -> Document:
     def column(chain: Chain, i: int, position: int) -> Document:
-        steps = [
-            {"step": call.name}
-            | {key.rstrip("_"): _of_column(value, i) for key, value in step.parameters.items()}
-            for call, step in zip(chain.calls, chain.steps, strict=True)
-        ]
         profile = {key: values[position].tolist() for key, values in vars(model.profile).items()}
         return {
             "name": chain.columns[i],
             "method": chain.method,
-            "steps": steps,
+            "steps": describe_steps(chain, i),
             "profile": profile,
         }
 
@@ -42,6 +37,15 @@ def describe_model(model: Model, source_path: str | None) -> Document:
         "groups": model.grouping.index.keys,
         "columns": [column(*place, position) for position, place in enumerate(places)],
     }
+
+
+def describe_steps(chain: Chain, column: int) -> list[Document]:
+    """With the parameters of the ungrouped fit."""
+    return [
+        {"step": call.name}
+        | {key.rstrip("_"): _of_column(value, column) for key, value in step.parameters.items()}
+        for call, step in zip(chain.calls, chain.steps, strict=True)
+    ]
 
 
 def _of_column(value: Any, column: int) -> Any:

@@ -9,6 +9,7 @@ from featscale.jobs.compare.problem import FOLDS, Problem
 from featscale.jobs.compare.rows import Labelled
 from featscale.jobs.compare.scores import METHODS, SEED, Comparison, Ranking, Score
 from featscale.report import terminal
+from featscale.report.page import Table
 
 _TITLES = {"knn": "neighbours", "svm": "SVM"}
 _AGAINST_RAW = {
@@ -55,8 +56,10 @@ def show(data: Labelled, problem: Problem, result: Comparison, command: str) -> 
     terminal.say()
 
     terminal.print_table(
-        ["=method", *(f">{_TITLES.get(model, model)}" for model in result.scores)],
-        ([method, *(_cell(by[method]) for by in result.scores.values())] for method in METHODS),
+        Table(
+            ["=method", *(f">{_TITLES.get(model, model)}" for model in result.scores)],
+            ([method, *(_cell(by[method]) for by in result.scores.values())] for method in METHODS),
+        )
     )
     for line in ["", *result.notes, *_gains(result), *_verdict(result.overall), "", command]:
         terminal.say(line)

@@ -4,22 +4,23 @@ from typing import Any
 
 from featscale.errors import listing, plural
 from featscale.jobs.inspect.statistics import Document
-from featscale.report.terminal import number, percent, print_table, say, sparkline
+from featscale.report.page import Page, Table
+from featscale.report.terminal import number, percent, sparkline
 
 _SPREAD = ("min", "q1", "median", "q3", "max", "mean", "std")
 
 
-def show(document: Document) -> None:
-    {"data": _data, "effect": _effect, "sidecar": _sidecar}[document["kind"]](document)
+def page(document: Document) -> Page:
+    return {"data": _data, "effect": _effect, "sidecar": _sidecar}[document["kind"]](document)
 
 
-def _data(document: Document) -> None:
+def _data(document: Document) -> Page:
     columns = document["columns"]
     scaled = sum(column["scaled"] for column in columns)
     size = f"{plural(document['rows'], 'row')}, {plural(len(columns), 'column')}"
-    say(f"{document['source']}: {size}; fit would scale {scaled:,}")
-    say()
-    print_table(
+    yield (f"{document['source']}: {size}; fit would scale {scaled:,}")
+    yield ""
+    yield Table(
         ["column", "=type", ">missing", "=histogram", "suggestion"],
         (
             [c["name"], c["type"], f"{c['missing']:,}", _histogram(c["statistics"]), _advice(c)]
@@ -32,10 +33,10 @@ def _data(document: Document) -> None:
         if (s := c["statistics"])
     ]
     if rows:
-        say()
-        print_table(["column", *(f">{key}" for key in _SPREAD), ">skew", ">outliers"], rows)
+        yield ""
+        yield Table(["column", *(f">{key}" for key in _SPREAD), ">skew", ">outliers"], rows)
     for note in document["notes"]:
-        say(f"note: {note}")
+        yield (f"note: {note}")
 
 
 def _numbers(statistics: Document, keys: tuple[str, ...]) -> list[str]:
@@ -59,11 +60,11 @@ def _advice(column: Document) -> str:
     return "standard" if column["scaled"] else f"left alone: {column['left_alone_because']}"
 
 
-def _effect(document: Document) -> None:
+def _effect(document: Document) -> Page:
     columns = document["columns"]
-    say(f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling")
-    say()
-    print_table(
+    yield (f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling")
+    yield ""
+    yield Table(
         ["column", "method", ">missing", ">below range", ">above range"],
         (
             [
@@ -74,9 +75,9 @@ def _effect(document: Document) -> None:
             for c in columns
         ),
     )
-    say()
+    yield ""
     keys = ("min", "median", "max", "mean", "std")
-    print_table(
+    yield Table(
         ["column", "= ", *(f">{key}" for key in keys), ">skew", "=histogram"],
         (
             [c["name"], stage, *_numbers(s, keys), _skew(s), _histogram(s)]
@@ -86,26 +87,26 @@ def _effect(document: Document) -> None:
         ),
     )
     if unseen := document["unseen_groups"]:
-        say()
-        say(f"{plural(unseen, 'group')} not seen in training, shown here with the ungrouped fit")
+        yield ""
+        yield (f"{plural(unseen, 'group')} not seen in training, shown here with the ungrouped fit")
 
 
-def _sidecar(document: Document) -> None:
+def _sidecar(document: Document) -> Page:
     where = f" where {' and '.join(document['where'])}" * bool(document["where"])
     source = document["source"] or "a pipe or a DataFrame"
-    say(f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
+    yield (f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
     if document["target"] is not None:
-        say(f"target: {document['target']}")
+        yield (f"target: {document['target']}")
     if document["weight"] is not None:
-        say(f"weight: {document['weight']}")
+        yield (f"weight: {document['weight']}")
     for pool in document["shared"]:
-        say(f"shared: {listing(pool)}")
+        yield (f"shared: {listing(pool)}")
     if document["by"]:
         keys = listing(["/".join(key) for key in document["groups"]])
-        say(f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}")
-        say("The table shows the ungrouped fit; the sidecar has each group's parameters.")
-    say()
-    print_table(
+        yield (f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}")
+        yield ("The table shows the ungrouped fit; the sidecar has each group's parameters.")
+    yield ""
+    yield Table(
         ["column", "=step", "parameters", ">min", ">max"],
         (
             [c["name"], step["step"], _parameters(step)]

@@ -20,11 +20,11 @@ import pyarrow.parquet as pq
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.arrow import from_numbers
 from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
-from featscale.tables.blocks import Block, File, Kind, Part, Span, block_cells, block_rows
+from featscale.tables.blocks import Block, File, Part, Span, block_cells, block_rows
 from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
 from featscale.tables.parquet.int96 import safe_unit
-from featscale.tables.parquet.records import pandas_record
+from featscale.tables.parquet.records import pandas_kinds, pandas_record
 from featscale.workers.pool import Short
 
 _PREVIEW_ROWS = 256
@@ -100,7 +100,7 @@ class ParquetFile(File):
                 raise FeatscaleError(f"{location.name} has two columns called {quote(name)}")
         kinds, record = dict(zip(names, schema.types, strict=True)), pandas_record(schema.metadata)
         others = {name: kind for name, kind in kinds.items() if not is_numeric(kind)}
-        passed_over = {name: kind_of(kind) for name, kind in others.items()} | _pandas_kinds(record)
+        passed_over = {name: kind_of(kind) for name, kind in others.items()} | pandas_kinds(record)
         return cls(
             location=location,
             names=names,
@@ -309,17 +309,6 @@ def _stretches(metadata: Any) -> Iterator[_Stretch]:
         if rows * metadata.num_columns >= block_cells() or (stop == len(sizes) and rows):
             yield _Stretch(range(first, stop), starts[first], rows)
             first = stop
-
-
-def _pandas_kinds(record: dict[str, Any]) -> dict[str, Kind]:
-    """Categories that are numbers, and indexes, are known only to pandas' own record."""
-    kinds: dict[str, Kind] = {}
-    with suppress(KeyError, TypeError):
-        kinds |= {name: Kind.INDEX for name in record["index_columns"] if isinstance(name, str)}
-        for column in record["columns"]:
-            if column["pandas_type"] == "categorical":
-                kinds.setdefault(column["field_name"], Kind.CATEGORY)
-    return kinds
 
 
 def _range_index(record: dict[str, Any], rows: int) -> tuple[str | None, int, int] | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from featscale.tables.blocks import Kind
 from featscale.tables.writer import with_floats
 
 ARROW = b"ARROW:schema"
@@ -22,6 +23,17 @@ def pandas_record(records: dict[bytes, bytes] | None) -> dict[str, Any]:
         return {**record, "columns": [{**column} for column in record["columns"]]}
     except (KeyError, ValueError, TypeError):
         return {}
+
+
+def pandas_kinds(record: dict[str, Any]) -> dict[str, Kind]:
+    """Categories that are numbers, and indexes, are known only to pandas' own record."""
+    kinds: dict[str, Kind] = {}
+    with suppress(KeyError, TypeError):
+        kinds |= {name: Kind.INDEX for name in record["index_columns"] if isinstance(name, str)}
+        for column in record["columns"]:
+            if column["pandas_type"] == "categorical":
+                kinds.setdefault(column["field_name"], Kind.CATEGORY)
+    return kinds
 
 
 def retyped(records: dict[bytes, bytes], names: Sequence[str], dtype: str) -> dict[bytes, bytes]:

@@ -1,6 +1,6 @@
-"""A pandas DataFrame as a file."""
+"""A pandas DataFrame as a file. Arrow would lose its index, its labels and its mixed columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Number
@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from featscale.arrays import Floats, Ints, Mask
-from featscale.errors import UsageError
 from featscale.tables.arrow_cells import ArrowCells
-from featscale.tables.blocks import Block, File, Kind, Part, Span, block_rows, unique_names
-from featscale.tables.format import Format
+from featscale.tables.blocks import Block, Kind, unique_names
 from featscale.tables.location import Location
+from featscale.tables.memory.base import MemoryFile
 
 
 def cell_text(value: Any, decimal: str = ".") -> str | None:
@@ -48,17 +47,11 @@ class _FrameCells(ArrowCells):
 
 
 @dataclass(eq=False, kw_only=True)
-class FrameFile(File):
+class PandasFile(MemoryFile):
     frame: Any
-
-    format = Format
 
     @classmethod
     def of(cls, frame: Any) -> Self:
-        import pandas as pd
-
-        if not isinstance(frame, pd.DataFrame):
-            raise UsageError(f"expected a pandas DataFrame, not {type(frame)}")
         names, repeated = unique_names([str(label) for label in frame.columns])
         passed_over = {
             name: reason
@@ -71,6 +64,7 @@ class FrameFile(File):
             repeated=repeated,
             weight=frame.size,
             passed_over=passed_over,
+            rows=len(frame),
             frame=frame,
         )
 
@@ -91,7 +85,6 @@ class FrameFile(File):
         return [list(map(str, values)) for x in few if len(values := x.unique()) <= most]
 
     def rebuilt(self, scaled: Sequence[str], y: Floats, kept: Mask) -> Any:
-        """A new frame with the rows `kept`, in which `y` replaces the columns `scaled`."""
         import pandas as pd
 
         # By position throughout, because labels can repeat. pandas shares the untouched columns.
@@ -103,14 +96,6 @@ class FrameFile(File):
         result = joined.iloc[:, np.argsort(np.concatenate([positions, others]))]
         result.columns, result.index, result.attrs = frame.columns, frame.index, frame.attrs
         return result if kept.all() else result[kept]
-
-    def share(self, span: Span) -> float:
-        return (span.start + span.size) / max(len(self.frame), 1)
-
-    def parts(self, names: Sequence[str] | None) -> Iterator[Part]:
-        rows, step = len(self.frame), block_rows(len(self.names))
-        for start in range(0, rows, step):
-            yield [Block(self, Span(0, start, min(step, rows - start)))]
 
     def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
         span = block.span
@@ -141,6 +126,8 @@ def _to_arrow(values: Any, decimal: str = ".") -> Any:
         values = np.asarray(values)
         if values.dtype.kind not in "iufb":
             cells = np.where(pd.isna(values), None, values)
+            if pd.api.types.infer_dtype(cells) == "boolean":
+                return pa.array(cells, pa.bool_())
             return pa.array([cell_text(cell, decimal) for cell in cells], pa.large_string())
         # Arrow has no long doubles and no foreign byte order.
         native = np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("=")

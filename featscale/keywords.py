@@ -1,0 +1,52 @@
+"""Python's keyword arguments as the options of the command line."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import Field, fields
+from typing import Any, TypeAlias
+
+from featscale.errors import UsageError, quote
+
+Path: TypeAlias = str | os.PathLike[str]
+# One option's text, or several as if the option were repeated.
+Texts: TypeAlias = str | Iterable[str]
+# A mapping, or the `KEY=VALUE` texts of the command line.
+Pairs: TypeAlias = Mapping[str, object] | Texts
+
+
+def texts(value: object) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        if empty := [str(key) for key, items in value.items() if not texts(items)]:
+            raise UsageError(f"the list of values for {quote(empty[0])} is empty")
+        return tuple(f"{key}={item}" for key, items in value.items() for item in texts(items))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(map(str, value))
+    return (str(value),)
+
+
+def pools(shared: Any) -> list[str]:
+    """`["open", "close"]` is one pool, and `["a,b", "c_*"]` and `[["a", "b"], ...]` are several."""
+    found = [shared] if isinstance(shared, str) else [",".join(texts(item)) for item in shared]
+    return found if any(re.search("[,:*?]", pool) for pool in found) else [",".join(found)]
+
+
+def as_options(given: Mapping[str, Any], *groups: Any) -> list[Any]:
+    """One object for each group of `featscale.options`. None means that a value is not given."""
+    if unknown := given.keys() - {field.name for group in groups for field in fields(group)}:
+        raise UsageError(f"there is no option called {min(unknown)}")
+
+    def build(group: Any) -> Any:
+        present = (field for field in fields(group) if given.get(field.name) is not None)
+        return group(**{field.name: _value(field, given[field.name]) for field in present})
+
+    return list(map(build, groups))
+
+
+def _value(field: Field[Any], value: Any) -> Any:
+    if field.type == Sequence[str]:
+        return texts(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    # These name one column or chain, and a frame's labels need not be text.
+    return str(value) if field.metadata.get("once") else value

@@ -1,0 +1,100 @@
+"""A polars frame, an Arrow table or any other eager frame that narwhals knows, as a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import pyarrow as pa
+
+from featscale.arrays import Floats, Mask
+from featscale.errors import UsageError
+from featscale.tables.arrow import from_numbers
+from featscale.tables.arrow_cells import ArrowCells
+from featscale.tables.blocks import Block, Kind
+from featscale.tables.location import Location
+from featscale.tables.memory.base import MemoryFile
+from featscale.tables.parquet.records import pandas_kinds, pandas_record, retyped
+
+
+def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
+    if isinstance(data, pa.RecordBatch):
+        data = pa.table(data)
+    try:
+        frame = nw.from_native(data, eager_only=True, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        raise UsageError("the table has two columns with one name", "Rename one.") from None
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def _kind(dtype: Any) -> Kind | None:
+    """Text may hold numbers, as in a pandas frame. narwhals does not know half floats or nulls."""
+    if dtype.is_numeric() or dtype in (nw.String, nw.Unknown):
+        return None
+    if dtype in (nw.Categorical, nw.Enum):
+        return Kind.CATEGORY
+    return Kind.BOOLEAN if dtype == nw.Boolean else Kind.OTHER
+
+
+@dataclass(eq=False, kw_only=True)
+class ArrowFile(MemoryFile):
+    frame: "nw.DataFrame[Any]"
+    texts: frozenset[str]
+    is_batch: bool
+    # Only the columns that are read are ever converted.
+    _columns: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, frame: "nw.DataFrame[Any]", data: Any) -> Self:
+        kinds: dict[str, Kind | None] = {n: _kind(dtype) for n, dtype in frame.schema.items()}
+        for name in (name for name, dtype in frame.schema.items() if dtype == nw.Unknown):
+            is_half = pa.types.is_floating(frame.get_column(name).head(0).to_arrow().type)
+            kinds[name] = None if is_half else Kind.OTHER
+        kinds |= pandas_kinds(pandas_record(getattr(data.schema, "metadata", None)))
+        return cls(
+            location=Location("the table", "-"),
+            names=tuple(frame.columns),
+            weight=len(frame) * len(kinds),
+            passed_over={name: kind for name in frame.columns if (kind := kinds[name])},
+            rows=len(frame),
+            frame=frame,
+            texts=frozenset(
+                name
+                for name, t in frame.schema.items()
+                if t in (nw.String, nw.Categorical, nw.Enum)
+            ),
+            is_batch=isinstance(data, pa.RecordBatch),
+        )
+
+    def holds_text(self, name: str) -> bool:
+        return name in self.texts
+
+    def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
+        _, start, size, *_ = block.span
+
+        def column(name: str) -> Any:
+            if name not in self._columns:
+                self._columns[name] = self.frame.select(nw.nth(self.names.index(name))).to_arrow()[
+                    0
+                ]
+            piece = self._columns[name].slice(start, size)
+            return piece.chunk(0) if piece.num_chunks == 1 else piece.combine_chunks()
+
+        return ArrowCells(column, size, self.location.name, start, self.notation)
+
+    def rebuilt(self, scaled: Sequence[str], y: Floats, kept: Mask) -> Any:
+        frame = self.frame
+        fresh = pa.table(list(map(from_numbers, y)), list(scaled))
+        frame = frame.with_columns(
+            *nw.from_arrow(fresh, backend=frame.implementation).iter_columns()
+        )
+        if not kept.all():
+            frame = frame.filter(nw.new_series("", kept, backend=frame.implementation))
+        result = frame.to_native()
+        if not isinstance(result, pa.Table):
+            return result
+        if records := result.schema.metadata:
+            result = result.replace_schema_metadata(retyped(records, scaled, "float64"))
+        if self.is_batch:
+            return pa.record_batch([c.combine_chunks() for c in result.columns], result.schema)
+        return result
