@@ -1,7 +1,5 @@
 """`check`."""
 
-import typer
-
 from featscale.cli.console import start
 from featscale.cli.declare import Input, Json, Params
 from featscale.options import Filter, Reading, Running, Thresholds
@@ -16,7 +14,7 @@ def check(
     rows: Filter,
     reading: Reading,
     running: Running,
-) -> None:
+) -> int:
     """Exit with 3 if data no longer looks like the training data."""
     from featscale.jobs.check import check
     from featscale.report.check import page
@@ -28,5 +26,4 @@ def check(
         print_json(document)
     elif not (running.quiet and document["ok"]):
         show(page(document))
-    if not document["ok"]:
-        raise typer.Exit(3)
+    return 0 if document["ok"] else 3

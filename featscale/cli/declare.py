@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import MISSING, Field, fields, is_dataclass
+from dataclasses import MISSING, Field, dataclass, fields, is_dataclass
 from typing import Annotated, Any, Literal
 
 import typer
@@ -38,14 +38,6 @@ Config = Annotated[
 ]
 
 
-def _configured(context: typer.Context, values: dict[str, Any]) -> dict[str, Any]:
-    from featscale.jobs.config import load
-
-    sources = {name: context.get_parameter_source(name) for name in values}
-    typed = {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}
-    return {name: value for name, value in load(values["config"]).items() if name not in typed}
-
-
 def _value(field: Field[Any], given: Any) -> Any:
     if not isinstance(given, list):
         return given
@@ -59,29 +51,40 @@ def _value(field: Field[Any], given: Any) -> Any:
     return texts[0]
 
 
-def _is_mentioned(field: Field[Any], args: Sequence[str]) -> bool:
-    letters = "".join(arg for arg in args if arg.startswith("-") and not arg.startswith("--"))
-    return field.default is MISSING or any(
-        any(arg.startswith(flag) for arg in args) if flag.startswith("--") else flag[1] in letters
-        for flag in field.metadata["flags"]
-    )
+@dataclass(frozen=True)
+class Invocation:
+    """A parsed command line. It can be pickled."""
+
+    command: Callable[..., int | None]
+    values: dict[str, Any]
+    # The names of those that were typed, and are no defaults.
+    typed: set[str]
+
+    def run(self) -> int:
+        values, settings = dict(self.values), {}
+        if (path := values.get("config")) is not None:
+            from featscale.jobs.config import load
+
+            settings = {name: value for name, value in load(path).items() if name not in self.typed}
+        for name, parameter in inspect.signature(self.command).parameters.items():
+            if not is_dataclass(group := parameter.annotation):
+                values[name] = settings.get(name, values[name])
+                continue
+            given = {
+                f.name: settings.get(f.name, _value(f, values.pop(f.name))) for f in fields(group)
+            }
+            values[name] = parameter.annotation(**{k: v for k, v in given.items() if v is not None})
+        return self.command(**values) or 0
 
 
-def expand(command: Callable[..., None], args: Sequence[str] | None) -> Callable[..., None]:
-    """Replace each parameter whose type is a dataclass of `featscale.options` by its fields.
-
-    Given `args`, it leaves out those that they do not mention. Typer takes a millisecond for each.
-    """
-    groups: dict[str, Any] = {}
+def expand(command: Callable[..., int | None]) -> Callable[..., Invocation]:
+    """Replace each parameter whose type is a dataclass of `featscale.options` by its fields."""
     parameters = []
     for parameter in inspect.signature(command).parameters.values():
         if not is_dataclass(parameter.annotation):
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
             continue
-        groups[parameter.name] = parameter.annotation
         for field in fields(parameter.annotation):
-            if args is not None and not _is_mentioned(field, args):
-                continue
             settings = dict(field.metadata)
             kind = _FORMAT if field.name == "format" else field.type
             default = inspect.Parameter.empty if field.default is MISSING else field.default
@@ -102,14 +105,12 @@ def expand(command: Callable[..., None], args: Sequence[str] | None) -> Callable
         inspect.Parameter("context", keyword, annotation=typer.Context),
     ]
 
-    def expanded(version: bool, context: typer.Context, **values: Any) -> None:
-        settings = {} if values.get("config") is None else _configured(context, values)
-        for name, group in groups.items():
-            given = {f.name: _value(f, values.pop(f.name, None)) for f in fields(group)}
-            given |= {key: settings[key] for key in given.keys() & settings}
-            values[name] = group(**{key: v for key, v in given.items() if v is not None})
-        values |= {key: settings[key] for key in values.keys() & settings}
-        command(**values)
+    def expanded(version: bool, context: typer.Context, **values: Any) -> Invocation:
+        sources = {name: context.get_parameter_source(name) for name in values}
+        typed = {
+            name for name, source in sources.items() if source and source.name == "COMMANDLINE"
+        }
+        return Invocation(command, values, typed)
 
     expanded.__doc__ = command.__doc__
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -12,13 +12,14 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import typer
 
 from featscale.cli import check, compare, export, fit, inspect, transform
-from featscale.cli.declare import Version, expand
-from featscale.cli.tuning import leave, tune
+from featscale.cli.declare import Invocation, Version, expand
+from featscale.cli.tuning import leave, tune, while_importing
 from featscale.errors import FeatscaleError, UsageError, shortage
 from featscale.signals import STOP_SIGNALS
 from featscale.tables.location import without_credentials
@@ -27,7 +28,7 @@ _CLOSED_PIPE = 141
 # For this long after one signal, others are ignored, so that they do not cut the clean-up short.
 _CLEAN_UP_SECONDS = 5
 
-COMMANDS: dict[str, Callable[..., None]] = {
+COMMANDS: dict[str, Callable[..., int | None]] = {
     "fit": fit.fit,
     "transform": transform.transform,
     "fit-transform": fit.fit_transform,
@@ -43,32 +44,30 @@ def _root(version: Version = False) -> None:
     """Scale the numeric columns of CSV and Parquet files, without leaks between splits."""
 
 
-def build(args: Sequence[str] = (), whole: bool = True) -> typer.Typer:
-    """The application. To start sooner, it has only the command that `args` name, if any.
-
-    Unless it is `whole`, that has only the options that they name.
-    """
+def build(args: Sequence[str] = ()) -> typer.Typer:
+    """The application. To start sooner, it has only the command that `args` name, if any."""
     app = typer.Typer(
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"]},
-        add_completion=whole,
     )
     app.callback()(_root)
     for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
-        epilog = fit.method_help() if whole and name in args[:1] and "fit" in name else None
-        app.command(name, epilog=epilog)(expand(COMMANDS[name], None if whole else args))
+        explains = name in args[:1] and "fit" in name and _only_prints(args)
+        app.command(name, epilog=fit.method_help() if explains else None)(expand(COMMANDS[name]))
     return app
 
 
-def _invoke(args: Sequence[str]) -> Any:
-    options = {"prog_name": "featscale", "standalone_mode": False}
-    if args[:1] and args[0] in COMMANDS and not any(re.match("-[^-]*h|--help", a) for a in args):
-        # An unknown option gets its suggestions from the whole application.
-        with suppress(typer.TyperException):
-            return build(args, whole=False)(args, **options)
-    return build(args)(args, **options)
+def _only_prints(args: Sequence[str]) -> bool:
+    """Whether the arguments may be asking for help or the version, and not for a job."""
+    asks = any(re.match("-[^-]*h|--help|--version", arg) for arg in args)
+    return asks or not args or args[0] not in COMMANDS
+
+
+def _parse(args: Sequence[str]) -> Any:
+    """An `Invocation`, or the exit code if typer has done all that was asked."""
+    return build(args)(args, prog_name="featscale", standalone_mode=False)
 
 
 def _stop_on_signals() -> None:
@@ -96,10 +95,11 @@ def _unforeseen(error: Exception) -> FeatscaleError:
     )
 
 
-def run(args: Sequence[str]) -> int:
+def run(args: Sequence[str], parsed: Invocation | None = None) -> int:
     """Run a command line and return its exit code."""
     try:
-        code = _invoke(args)
+        asked = parsed or _parse(args)
+        code = asked.run() if isinstance(asked, Invocation) else asked
         sys.stdout.flush()
         return int(code or 0)
     except BrokenPipeError:
@@ -136,7 +136,8 @@ def main() -> None:
         logging.disable()  # Dask logs tracebacks for what is reported here in a line.
     _stop_on_signals()
     try:
-        code = run(sys.argv[1:])
+        args = sys.argv[1:]
+        code = run(args, None if _only_prints(args) else while_importing(partial(_parse, args)))
     except SystemExit as stop:
         code = stop.code if isinstance(stop.code, int) else 1
     leave(code)

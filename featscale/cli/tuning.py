@@ -7,9 +7,13 @@ import ctypes
 import gc
 import mmap
 import os
+import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import NoReturn, TypeVar
+
+T = TypeVar("T")
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
@@ -42,6 +46,32 @@ def _ask_for_huge_pages() -> None:
             ctypes.c_void_p(start & -mmap.PAGESIZE), ctypes.c_size_t(_HEAP_BYTES), _HUGEPAGE
         )
         libc.free(ctypes.c_void_p(start))
+
+
+def while_importing(parse: Callable[[], T]) -> T | None:
+    """Typer takes 0.1 s to parse, so a child process does that while NumPy and Arrow load.
+
+    None means that it failed, and the caller is to parse again and report why.
+    """
+    if sys.platform != "linux":
+        return None
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        ours, theirs = os.pipe()
+        if not (child := os.fork()):
+            try:
+                with open(theirs, "wb") as pipe:
+                    pickle.dump(parse(), pipe)
+            finally:
+                os._exit(0)
+        os.close(theirs)
+        with open(ours, "rb") as pipe:
+            import featscale.jobs.session  # noqa: F401
+
+            answer = pipe.read()
+        os.waitpid(child, 0)
+        parsed: T = pickle.loads(answer)
+        return parsed
+    return None
 
 
 def leave(code: int) -> NoReturn:
