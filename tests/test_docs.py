@@ -62,6 +62,7 @@ def test_example(shell, kind, text):
 
 
 def test_command_reference_is_current():
+    pytest.importorskip("typer", "0.29", "it writes the usage line differently")
     generator = runpy.run_path(str(ROOT / "docs/generate_commands.py"))
     assert generator["PAGE"].read_text() == generator["page"](), "run: make docs"
 

@@ -1,5 +1,6 @@
 """Between Arrow and NumPy through their buffers: pyarrow's own converters import pandas."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,12 @@ def take(array: Any, rows: Ints) -> Any:
         runs = zip(*adjacent_runs(rows), strict=False)
         slices = (array.slice(rows[first], stop - first) for first, stop in runs)
         return pa.concat_arrays([array.slice(0, 0), *slices])
+
+
+def fixed_offset(kind: Any) -> int | None:
+    """The seconds of a time zone such as +09:00, which older pyarrow takes for an unknown name."""
+    found = re.fullmatch(r"([+-])(\d\d):?(\d\d)", getattr(kind, "tz", None) or "")
+    return int(found[1] + "60") * (60 * int(found[2]) + int(found[3])) if found else None
 
 
 def concat_batches(batches: list[Any]) -> Any:

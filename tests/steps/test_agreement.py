@@ -112,6 +112,7 @@ def test_yeojohnson_beyond_zero_from_one_signed_training_data(sign):
 
 
 def test_power_transform_with_an_outlier_that_the_sample_lacks():
+    pytest.importorskip("scipy", "1.12", "its own search for λ overflows")
     x = np.r_[np.random.default_rng(0).normal(100, 0.01, 60_000), 1e7]
     result = featscale.fit(pd.DataFrame({"x": x}), method="boxcox").transform(
         pd.DataFrame({"x": x})

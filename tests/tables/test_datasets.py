@@ -104,7 +104,8 @@ def test_marker_files_are_skipped(cli, parts):
 @pytest.mark.parametrize("name", ["empty.csv", "empty.parquet"])
 def test_file_without_rows_keeps_its_place(cli, name):
     os.mkdir("data")
-    for frame, path in ((FRAME[:0], f"data/{name}"), (FRAME, f"data/full-{name}")):
+    typed = FRAME.astype({"k": "string"})  # An empty column of objects would have no type.
+    for frame, path in ((typed[:0], f"data/{name}"), (typed, f"data/full-{name}")):
         frame.to_csv(path, index=False) if name.endswith("csv") else frame.to_parquet(path)
     cli("fit-transform", "data", "-o", "out", "--format", "parquet")
     assert pd.read_parquet("out/empty.parquet").shape == (0, 2)

@@ -24,6 +24,9 @@ _STYLE: Any = {
     "svg.hashsalt": "featscale",
 }
 # No date, so that the same input gives the same bytes.
+_SIDEWAYS = (
+    {"orientation": "horizontal"} if matplotlib.__version_info__ >= (3, 10) else {"vert": False}
+)
 _METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -72,12 +75,12 @@ def _boxes(axes: Any, columns: list[Document], stage: str, named: bool) -> None:
         ],
         positions=list(drawn),
         widths=0.6,
-        orientation="horizontal",
         showfliers=False,
         patch_artist=True,
         manage_ticks=False,
         boxprops={"facecolor": _COLOURS[stage]},
         medianprops={"color": "black"},
+        **_SIDEWAYS,
     )
     axes.set_yticks(range(len(columns)), [_label(column["name"]) for column in columns])
     axes.set_title(f"{f'{stage}: ' * named}minimum, quartiles and maximum", loc="left")

@@ -1,5 +1,6 @@
 """Untouched chunks are copied as they are, and every reader finds them by the new footer."""
 
+import inspect
 import random
 from pathlib import Path
 
@@ -32,16 +33,19 @@ NESTED = NESTED.append_column("list", [[["u"] * (n % 3) for n in range(ROWS)]])
 
 
 def with_pyarrow():
+    can_filter = "bloom_filter_options" in inspect.signature(pq.write_table).parameters
     pq.write_table(
         NESTED,
         "in.parquet",
         row_group_size=2048,
         write_page_index=True,
         write_page_checksum=True,
-        max_rows_per_page=500,
-        bloom_filter_options={"tag": True, "x": True},
+        data_page_size=1,
+        write_batch_size=500,
         sorting_columns=[pq.SortingColumn(0), pq.SortingColumn(4)],
+        **({"bloom_filter_options": {"tag": True, "x": True}} if can_filter else {}),
     )
+    return can_filter
 
 
 WRITERS = {
@@ -108,15 +112,15 @@ def test_statistics_of_joined_pieces_are_those_of_the_chunk(cli, blocks):
 
 
 def test_no_claim_in_the_footer_is_left_stale(cli):
-    with_pyarrow()
+    has_filters = with_pyarrow()
     cli("fit-transform", "in.parquet", "-o", "out.parquet", "-c", "x")
     group = pq.read_metadata("out.parquet").row_group(1)
     assert [column.column_index for column in group.sorting_columns] == [0]
     assert not any(group.column(i).has_offset_index for i in range(group.num_columns))
     filters = "SELECT count(bloom_filter_offset) FROM parquet_metadata('{}.parquet')"
     assert [duckdb.sql(filters.format(name)).fetchall()[0][0] > 0 for name in ("in", "out")] == [
-        1,
-        0,
+        has_filters,
+        False,
     ]
 
 

@@ -59,7 +59,7 @@ def test_other_columns_and_metadata_are_untouched(cli, blocks):
         "span": pa.array([1, 2, None], pa.duration("ms")),
         "bytes": [b"\xff", b"", None],
         "uuid": pa.array([uuid.UUID(int=7).bytes] * 3, pa.uuid()),
-        "json": pa.array(["{}", "1", None], pa.json_()),
+        "json": pa.array(["{}", "1", None], pa.json_() if hasattr(pa, "json_") else None),
         "nothing": pa.nulls(3),
         "a.b": pa.array([Decimal("1.50")] * 3),
         "big": pa.array([2**64 - 1] * 3, pa.uint64()),
@@ -163,6 +163,11 @@ def test_what_has_no_text_is_refused_in_csv_by_name(cli, column):
 )
 def test_what_pyarrow_would_change_is_copied_or_refused_by_name(cli, columns, output):
     duckdb.sql(f"copy (select range + 2 x, {columns} from range(2)) to 'in.parquet'")
+    try:
+        pq.read_metadata("in.parquet")
+    except OSError:  # Older pyarrow opens no file that has a type which it does not know.
+        assert "needs a newer pyarrow" in cli(*SCALE, "-o", output, code=1).err
+        return
     assert 'column "odd"' in cli(*SCALE, "-o", output, "--out-of-range", "drop", code=1).err
     cli(*SCALE, "-o", "out.parquet")
     before, after = (
@@ -172,12 +177,33 @@ def test_what_pyarrow_would_change_is_copied_or_refused_by_name(cli, columns, ou
     assert after == before
 
 
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+@pytest.mark.parametrize("minutes", [540, -210, -30])
+def test_a_fixed_offset_is_written_to_csv(cli, unit, minutes):
+    moment = MOMENT.replace(tzinfo=dt.timezone(dt.timedelta(minutes=minutes)))
+    times = pa.array([moment, None], pa.timestamp(unit, moment.isoformat()[-6:]))
+    pq.write_table(pa.table({"x": [2, 6], "t": times}), "in.parquet")
+    zeros = "0" * {"ms": 3, "ns": 9}[unit]
+    assert cli(*SCALE).cells("t") == [f"{moment:%Y-%m-%d %H:%M:%S.{zeros}%z}", ""]
+
+
+def test_a_page_that_ends_with_the_read_buffer_corrupts_no_memory():
+    # pyarrow looks 16 KiB ahead, and a page's header takes a few of these bytes.
+    columns = {f"c{n}": ["a" * n, "b" * 20_000] for n in range(16_330, 16_390)}
+    pages = {"data_page_size": 1, "write_batch_size": 1, "write_statistics": False}
+    table = pa.table({"x": [2, 6]} | columns)
+    pq.write_table(table, "in.parquet", use_dictionary=False, compression="none", **pages)
+    spawn(*SCALE, "-o", "out.csv", env=os.environ | {"ARROW_DEBUG_MEMORY_POOL": "abort"})
+    assert pd.read_csv("out.csv")[list(columns)].to_dict("list") == columns
+
+
 def test_a_dotted_name_beside_a_struct_with_that_path(cli):
     table = pa.table({"a.b": [2, 6], "a": [{"b": 1}, {"b": 2}], "c": ["u", "v"]})
     assert scaled(cli, table).read().equals(table.set_column(0, "a.b", [[0.0, 1.0]]))
 
 
 def test_rows_of_string_views_can_be_dropped(cli):
+    pytest.importorskip("pyarrow", "21", "it cannot write the input")
     scaled(cli, pa.table({"x": [2, 6]}))
     words = pa.array(list("abcd"), pa.string_view())
     pq.write_table(pa.table({"x": [2, 9, 3, 6], "a": words}), "new.parquet")
