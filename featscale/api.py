@@ -11,13 +11,14 @@ from featscale.fitting.learn import Fitted
 from featscale.jobs import sidecar_file
 from featscale.jobs.apply import apply_to_file
 from featscale.jobs.check import check as check_data
-from featscale.jobs.config import load as load_config
+from featscale.jobs.config import configured
 from featscale.jobs.fit import fit as fit_model
 from featscale.jobs.in_memory import InMemory
 from featscale.jobs.inspect import inspect as inspect_subject
 from featscale.jobs.inspect.sidecar import describe_steps
 from featscale.jobs.session import Session
-from featscale.keywords import Pairs, Path, Texts, as_options, pools, texts
+from featscale.keywords import Pairs, Path, Texts, as_options, texts
+from featscale.names import pools
 from featscale.options import (
     Columns,
     Filter,
@@ -186,9 +187,13 @@ def fit(
     options |= {"weight": weight, "where": where, "date_format": date_format, "force": force}
     groups = Recipe, Reading, Running
     if config is not None:
-        settings = load_config(config)
-        for name in (field.name for group in groups for field in fields(group)):
-            options[name] = settings.get(name) if options.get(name) is None else options[name]
+        given = {
+            k: texts(v) if k in ("where", "scale") else v
+            for k, v in options.items()
+            if v is not None
+        }
+        known = {field.name for group in groups for field in fields(group)}
+        options = {k: v for k, v in configured(config, given).items() if k in known or k in given}
     recipe, reading, running = as_options(options, *groups)
     with Session(running) as session:
         return Scaler(fit_model(session, data, recipe, reading))

@@ -1,7 +1,6 @@
 """Python's keyword arguments as the options of the command line."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, fields
 from typing import Any, TypeAlias
@@ -23,12 +22,6 @@ def texts(value: object) -> tuple[str, ...]:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(map(str, value))
     return (str(value),)
-
-
-def pools(shared: Any) -> list[str]:
-    """`["open", "close"]` is one pool, and `["a,b", "c_*"]` and `[["a", "b"], ...]` are several."""
-    found = [shared] if isinstance(shared, str) else [",".join(texts(item)) for item in shared]
-    return found if any(re.search("[,:*?]", pool) for pool in found) else [",".join(found)]
 
 
 def as_options(given: Mapping[str, Any], *groups: Any) -> list[Any]:

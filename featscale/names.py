@@ -19,6 +19,19 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name)]
 
 
+def pools(shared: str | Iterable[str | Iterable[object]]) -> list[str]:
+    """For `--shared`: `["a", "b"]` is one pool. `["a,b", "c*"]` and a list of lists are several."""
+    items = [shared] if isinstance(shared, str) else shared
+    found = [
+        ",".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items
+    ]
+    return (
+        found
+        if any(re.search("[,:*?]", pool) for pool in found)
+        else [",".join(found)] * bool(found)
+    )
+
+
 class Names:
     """The column names of `owner`, a file or a sidecar."""
 

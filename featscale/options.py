@@ -17,7 +17,7 @@ OutOfRange = Literal["keep", "clip", "drop", "error"]
 Unseen = Literal["error", "global"]
 
 
-_DATE_FORMAT = re.compile(r"(?=.*%[Yy])([^%]|%[aAbBdfHIjmMpSUwWyY%])*(%z)?")
+_DATE_FORMAT = re.compile(r"(?=.*%[Yy])(?!.*(%\w).*\1)([^%]|%[aAbBdfHIjmMpSyY%])*(%z)?")
 
 
 def option(default: Any, flags: str, metavar: str | None, help: str, **limits: int) -> Any:
@@ -91,7 +91,8 @@ class Filter(Options):
         if (form := self.date_format) is not None and not _DATE_FORMAT.fullmatch(form):
             raise UsageError(
                 f"--date-format takes a strptime format with a year, not {quote(form)}",
-                "For example: %d/%m/%Y. An offset, %z, must come last.",
+                "For example: %d/%m/%Y. Each field stands once. An offset, %z, must come last, and "
+                "a zone's name is written out.",
             )
 
 

@@ -61,19 +61,21 @@ class Invocation:
     typed: set[str]
 
     def run(self) -> int:
-        values, settings = dict(self.values), {}
+        parameters = inspect.signature(self.command).parameters.values()
+        groups: dict[str, Any] = {
+            p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+        }
+        values = dict(self.values)
+        for field in (field for group in groups.values() for field in fields(group)):
+            values[field.name] = _value(field, values[field.name])
         if (path := values.get("config")) is not None:
-            from featscale.jobs.config import load
+            from featscale.jobs.config import configured
 
-            settings = {name: value for name, value in load(path).items() if name not in self.typed}
-        for name, parameter in inspect.signature(self.command).parameters.items():
-            if not is_dataclass(group := parameter.annotation):
-                values[name] = settings.get(name, values[name])
-                continue
-            given = {
-                f.name: settings.get(f.name, _value(f, values.pop(f.name))) for f in fields(group)
-            }
-            values[name] = parameter.annotation(**{k: v for k, v in given.items() if v is not None})
+            settings = configured(path, {name: values[name] for name in self.typed & values.keys()})
+            values |= {name: settings[name] for name in values.keys() & settings}
+        for name, group in groups.items():
+            given = {field.name: values.pop(field.name) for field in fields(group)}
+            values[name] = group(**{key: v for key, v in given.items() if v is not None})
         return self.command(**values) or 0
 
 

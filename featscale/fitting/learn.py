@@ -11,7 +11,7 @@ from featscale.fitting import leaks
 from featscale.fitting.choose import Layout, lay_out
 from featscale.fitting.driver import Rows, View, on
 from featscale.fitting.placeholders import placeholders
-from featscale.fitting.plan import make_plan
+from featscale.fitting.plan import Choice, make_plan
 from featscale.fitting.select import select
 from featscale.fitting.stepwise import fit_chain
 from featscale.fitting.summary import few_values, remark, summary
@@ -71,6 +71,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     unasked = [name not in plan.named and not found.column(name).fractional for name in choices]
     remarks = few_values(reader.columns, moments, sample, np.array(unasked))
     units = {name: unit for name, unit in selection.units.items() if name in choices}
+    _check_pooled_units(choices, units)
     remarks += placeholders(reader.columns, data, source.files[0].notation.decimal)
     layout = lay_out(rows, list(choices.values()), data)
     chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
@@ -100,6 +101,16 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     cache = reader.cache and replace(reader.cache, drain=True)
     lines = summary(model, left, remarks)
     return Fitted(model, source.notes, lines, None if recipe.force else held_out, cache)
+
+
+def _check_pooled_units(choices: dict[str, Choice], units: dict[str, str]) -> None:
+    firsts: dict[int, str] = {}
+    for name in (name for name in units if choices[name].pool):
+        if units[first := firsts.setdefault(choices[name].pool, name)] != units[name]:
+            raise FeatscaleError(
+                f"--shared cannot pool {quote(first)}, which is in {units[first]}, with "
+                f"{quote(name)}, which is in {units[name]}"
+            )
 
 
 def _order(layout: Layout) -> Ints:

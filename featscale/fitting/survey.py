@@ -245,7 +245,7 @@ def _joined(blocks: list[Survey], lottery: Lottery) -> Survey:
     page = blocks[0]
     for later in blocks[1:]:
         (page.widen if page.is_strip else page.add)(later)
-    if page.is_strip:
+    if page.is_strip and page.basics:
         page.basics = Basics.side_by_side([block.basics for block in blocks if block.basics])
     if pieces := [block.piece for block in blocks if block.piece is not None]:
         page.basics = Basics.of(np.concatenate(pieces, axis=1), lottery, page.seed)

@@ -2,13 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, fields
 from difflib import get_close_matches
 from typing import Any, get_args
 
 from featscale.errors import FeatscaleError, UsageError, quote
 from featscale.fitting.plan import parse_choices
+from featscale.names import fold, pools
 from featscale.options import Policy, Reading, Recipe, Running, Writing
 from featscale.tables.location import Location
 from featscale.tables.ordering import SIGNS
@@ -21,10 +22,27 @@ _OPTIONS = {
     for group in (Recipe, Reading, Policy, Writing, Running)
     for field in fields(group)
 }
+_SUBJECTS: dict[str, Callable[[str], str]] = {
+    "where": lambda text: split(text, None)[0],
+    "scale": lambda text: text.rpartition("=")[0],
+}
 _MOST_BYTES = 16 << 20
 
 
-def load(path: Any) -> dict[str, Any]:
+def configured(path: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's values, with those `given` in their place."""
+    settings = _load(path)
+    merged = {**settings, **given}
+    # A condition or a chain replaces only one for the same columns. A lost bound would be a leak.
+    for name, subject in _SUBJECTS.items():
+        if name in given and name in settings:
+            replaced = {fold(subject(text)) for text in given[name]}
+            kept = (text for text in settings[name] if fold(subject(text)) not in replaced)
+            merged[name] = (*kept, *given[name])
+    return merged
+
+
+def _load(path: Any) -> dict[str, Any]:
     """The file's values, checked, by the names of the options' fields."""
     place = Location.of(path)
     with place.open() as stream, place.errors("read"):
@@ -77,6 +95,7 @@ def _entry(key: str, value: Any) -> tuple[str, Any]:
 
 def _value(key: str, value: Any, field: Field[Any]) -> Any:
     if field.type == Sequence[str]:
+        value = pools(value) if key == "shared" and isinstance(value, list) else value
         items = value if isinstance(value, list) else [value]
         # `na = [-999]` means what `--na=-999` does.
         return tuple(

@@ -104,6 +104,8 @@ def _forward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
 
 def _backward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for call, step in reversed(steps):
+        if step.by_row and step.domain:  # It needs whole rows either way.
+            check_domain(call, batch, first=True)
         problem = f"is beyond what {call.name} can map back to a finite number"
         batch = _checked(batch, step.invert(batch.x), problem)
     return batch.x

@@ -16,6 +16,7 @@ from featscale.tables.source import Source
 from featscale.tables.where import Notations, Weight, Where
 from featscale.values.marks import Case, Evidence, Ruling, spelt_out, told
 from featscale.values.numbers import MISSING, Notation
+from featscale.values.units import shared_unit
 
 # How many cells are looked at: first a few, and more if those settle nothing.
 _FEW_CELLS, _MANY_CELLS = 4_000, 100_000
@@ -53,6 +54,10 @@ def settle(
         for file in files:
             file.notation, file.wordy = notation.with_na(reading.na), wordy
         rulings.append(ruling)
+        for own in (each for each in rows.notations if separator in each):
+            # Beside decimal commas, the 1.500 that a condition took for 1.5 is in doubt.
+            if notation.settled and own[separator].decimal != notation.decimal:
+                own[separator] = replace(own[separator], wary=True)
     return replace(rulings[0], witnesses=frozenset().union(*(v.witnesses for v in rulings)))
 
 
@@ -70,7 +75,10 @@ def weight_of(column: str, source: Source, where: Where | None) -> Weight:
 def _alone(source: Source, columns: list[str], rows: Reader = _EVERY_ROW) -> Notations:
     """A column that chooses the training rows is read before they can settle anything."""
     stored = [name for name in columns if name in source.files[0].names]
-    settle(source, stored, stored, rows)
+    written = list(filter(source.files[0].holds_text, stored))
+    tops = zip(written, first_cells(source.files, written, rows, _FEW_CELLS // 100), strict=True)
+    units = {name: unit for name, top in tops if (unit := shared_unit(set(top) - MISSING))}
+    settle(source, stored, stored, rows, units=units)
     return {file.separator: file.notation for file in source.files}
 
 

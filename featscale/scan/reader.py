@@ -8,7 +8,7 @@ import numpy as np
 from featscale.scan.cache import Cache, Chosen, Parsed
 from featscale.tables.blocks import Block, Cells
 from featscale.tables.keys import Keys
-from featscale.tables.where import Seen, Weight, Where
+from featscale.tables.where import Notations, Seen, Weight, Where
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,13 @@ class Reader:
         """Those that it looks at to choose, group and weigh the rows."""
         tested = self.where.columns if self.where else []
         return [*self.by, *tested, *([self.weight.column] if self.weight else [])]
+
+    @property
+    def notations(self) -> list[Notations]:
+        """Those of the columns that choose or weigh the rows by their numbers."""
+        ranges = self.where.ranges.values() if self.where else ()
+        bounded = [each.notations for each in ranges if not each.of_instants]
+        return [*bounded, *([self.weight.notations] if self.weight else [])]
 
     def training_rows(self, block: Block, cells: Cells) -> Chosen:
         if not (cells.padding or self.where or self.weight):

@@ -1,6 +1,6 @@
 """ZCA whitening: the smallest change that leaves columns uncorrelated, with unit variance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -103,13 +103,24 @@ class Zca(Step):
         if (entries := (groups - 1) * columns**2) > MOST_GROUP_ENTRIES:
             raise over_limit(entries, MOST_GROUP_ENTRIES, "groups × columns × columns for zca")
         correlations = yield _Correlations(m)
-        varied = (m.count > 0) & ~data.constant
+        data.flat = data.constant
+        varied = (m.count > 0) & ~data.flat
         roots, ranks = zip(*map(_roots, correlations, m.std.T, varied.T), strict=True)
         text = "a direction without variance, such as a sum of other columns, is left unscaled"
         data.remarks.append((text, varied & (np.array(ranks) < varied.sum(axis=0))))
         sizes = np.full(m.count.shape, columns)
         matrix, inverse = (Ragged.of(root.ravel(), sizes) for root in np.stack(roots, axis=2))
         return cls(m.mean, matrix, inverse)
+
+    def borrow(self, ungrouped: Self, flat: Mask) -> Self:
+        """A constant column stands alone in the matrix, so it is divided by the ungrouped σ."""
+        std = np.hypot.reduce(ungrouped.inverse.padded(), axis=1, initial=0)
+        columns = np.nonzero(flat)[0]
+        matrix, inverse = self.matrix.flat.copy(), self.inverse.flat.copy()
+        diagonal = self.matrix.starts[flat] + columns
+        matrix[diagonal], inverse[diagonal] = 1 / std[columns], std[columns]
+        sizes = self.matrix.sizes
+        return replace(self, matrix=Ragged.of(matrix, sizes), inverse=Ragged.of(inverse, sizes))
 
     def apply(self, x: Floats) -> Floats:
         return _times(self.matrix, x - self.mean)

@@ -25,11 +25,11 @@ _OFFSET = r"\s*(Z|[+-]\d\d:?\d\d)$"
 
 
 def read_column(column: Any, notation: Notation) -> Numbers:
-    """One column of any type, as numbers."""
+    """One column of any type, as numbers. The notation is its own."""
     if is_numeric(column.type):
         stored = np.float32 if column.type == pa.float32() else np.float64
         return Numbers(notation.blank_sentinels(to_floats(column), stored)[None], {})
-    x, rejected = read_numbers(as_text(column), notation)
+    x, rejected = read_numbers(as_text(column), notation, name=next(iter(notation.units), None))
     return Numbers(notation.blank_sentinels(x)[None], {0: rejected})
 
 
@@ -47,7 +47,7 @@ def among_numbers(column: Any, bounds: Sequence[Bound], notation: Notation, rows
         compare, bound = SIGNS[sign], np.float64(exact)
         passes = compare(x, bound)
         # Rounding cannot tell 2^53 + 1 from 2^53, and puts a float32 of 0.1 above 0.1.
-        if abs(bound) >= 2**53 or single(bound) != bound:
+        if (abs(bound) >= 2**53 or single(bound) != bound) and not notation.units:
             near = np.flatnonzero((x == bound) | (x == single(bound)))
             cells = as_text(take(column, near)).dictionary_encode()
             plain = cells.dictionary
@@ -125,6 +125,7 @@ def _formatted(cells: list[str], form: str) -> list[Instant | None]:
         found = (re.search(_OFFSET, cell) for cell in cells)
         offsets = [zone and Instant.read(f"1970-01-01T00:00{zone[1]}") for zone in found]
         cells, form = [re.sub(_OFFSET, "", cell) for cell in cells], form[:-2].rstrip()
+    cells = ["" if cell.isalpha() else cell for cell in cells]  # pandas would read "today".
     times = pd.to_datetime(cells, format=form, errors="coerce", cache=False).as_unit("us")
     return [
         Instant(wall, zone.offset) if zone and valid else None

@@ -161,12 +161,12 @@ class Weight:
         """It raises for a bad weight among `rows`."""
         with _column(file, cells, self.column) as column:
             numbers = read_column(column, self.notations[file.separator])
-            numbers.check(rows)
             weights: Floats = numbers.x[0]
-            if (bad := rows & ~(weights >= 0)).any():
-                row = int(bad.argmax())
-                cause = "negative" if weights[row] < 0 else "missing"
-                raise CellError(0, row, f"is a {cause} weight", "A row of weight 0 is left out.")
+            if (bad := rows & ~((weights >= 0) & (weights < np.inf))).any():
+                hint = "Every training row needs a number from 0 up, and one with 0 is left out."
+                if (row := int(bad.argmax())) in np.flatnonzero(numbers.text.get(0, ())):
+                    hint += "\nIf it has other marks, name them with --decimal or --thousands."
+                raise CellError(0, row, "cannot be a weight", hint)
         return weights
 
 

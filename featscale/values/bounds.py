@@ -28,6 +28,7 @@ class Instant(NamedTuple):
     @classmethod
     def read(cls, text: str) -> Self | None:
         """From ISO 8601. A date is its midnight, and a month is its first day."""
+        text = text.removesuffix(" UTC")  # As BigQuery writes it.
         with suppress(ValueError):
             if _ISO.fullmatch(text):
                 return cls.of(datetime.fromisoformat(text + "-01" * (len(text) == 7)))

@@ -126,6 +126,8 @@ def test_every_route_compares_as_python_does(kind):
             "%d.%m.%y %H:%M %z",
             [0],
         ),
+        (["$5", "$60.1", "$7"], "c<60.1", None, [0, 2]),
+        (["2023-12-31 23:00:00 UTC", "2024-01-01 01:00:00 UTC"], "c<2024-01-01", None, [0]),
         (["0,5", "1,5", "2,25"], "c>1.25", None, [1, 2]),
     ],
 )
@@ -141,6 +143,7 @@ def test_text_is_compared_as_what_it_means(cells, where, form, rows):
         ("2024-02-30", ["c<2024-01-15"], '"2024-02-30" is not an ISO 8601 date'),
         ("31/02/2024", ["c<2024-01-15", "--date-format=%d/%m/%Y"], '"31/02/2024" does not match'),
         ("2024-02-01", ["c<2024"], '"2024-02-01" is a date\n  Give --where a date'),
+        ("today", ["c<2024-01-15", "--date-format=%d/%m/%Y"], '"today" does not match'),
         ("soon", ["c<5"], '"soon" is not a number'),
     ],
 )
@@ -163,6 +166,7 @@ def test_a_partition_key_that_cannot_be_compared_is_named(cli):
         (["--where", "c<5", "--where", "c>2024-01-01"], "both a number and a date"),
         (["--where", "c<5", "--date-format", "%Y"], "has no condition to work on"),
         (["--where", "c<2024-01-01", "--date-format", "dd/mm/yyyy"], "takes a strptime format"),
+        (["--where", "c<2024-01-01", "--date-format", "%d/%d/%Y"], "Each field stands once"),
         (["--where", "c"], "put a condition with < or > in quotes"),
     ],
 )
@@ -190,3 +194,11 @@ def test_reports_look_only_at_the_chosen_rows(cli, route):
     compared = report("compare", route, "-t", "y", *where)
     assert compared["scores"] == report("compare", alone, "-t", "y")["scores"]
     assert "--where 'date<2024-01-01'" in compared["command"]
+
+
+@pytest.mark.parametrize("option", [["--where", "k<2500"], ["--weight", "k"]])
+def test_a_doubtful_number_is_not_read_otherwise_than_the_scaled_ones(cli, option):
+    data = write("t.csv", 'k,x\n1.500,"1.000,5"\n2.000,"2,5"\n3.000,"4,5"\n900,"7,5"\n')
+    assert "--thousands" in cli("fit", data, "-c", "x", *option, code=1).err
+    rows = 3 if option[0] == "--where" else 4
+    assert f"on {rows} rows" in cli("fit", data, "-c", "x", *option, "--thousands", ".").err

@@ -75,3 +75,8 @@ def test_two_pools_stay_apart():
 )
 def test_a_pool_that_cannot_work_is_refused(cli, options, message):
     assert message in cli("fit", table("t.csv", a=[1.5], b=[2.5], c=[3.5]), *options, code=2).err
+
+
+def test_columns_in_different_units_are_not_pooled(cli):
+    data = table("t.csv", a=["5 km", "7 km"], b=["100 m", "900 m"])
+    assert "which is in km" in cli("fit", data, "--shared", "a,b", code=1).err

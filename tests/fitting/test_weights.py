@@ -1,5 +1,7 @@
 """`--weight`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,19 +68,12 @@ def test_a_row_of_weight_0_counts_for_nothing(cli):
     assert cli("transform", table("n.csv", x=[4], g="a"), "-pt.scaler.json").cells("x") == ["2.0"]
 
 
-@pytest.mark.parametrize(
-    ("cell", "problem"),
-    [
-        ("-1", "a negative weight"),
-        ("", "a missing weight"),
-        ("x", "not a number"),
-        ("inf", "not a finite"),
-    ],
-)
-def test_a_bad_weight_is_named_unless_its_row_is_left_out(cli, cell, problem):
+@pytest.mark.parametrize("cell", ["-1", "", "true", "inf"])
+def test_a_bad_weight_is_named_unless_its_row_is_left_out(cli, cell):
     data = table("t.csv", x=[1.5, 2.5], w=[1, cell], s="ab")
     assert (
-        f'line 3, column "w": "{cell}" is {problem}' in cli("fit", data, "--weight=w", code=1).err
+        f'line 3, column "w": "{cell}" cannot be a weight'
+        in cli("fit", data, "--weight=w", code=1).err
     )
     cli("fit", data, "--weight=w", "--where", "s=a")
 
@@ -93,3 +88,14 @@ def test_the_weight_is_never_scaled(cli):
     data = table("t.csv", x=[1.5, 2.5], w=[1.5, 2])
     assert "is the weight" in cli("fit", data, "--weight=w", "-c", "x,w", code=2).err
     assert "w: used by --weight" in cli("fit", data, "--weight=w", "-c", "*").err
+
+
+def test_a_row_group_of_a_wide_file_may_have_no_weight(cli):
+    x = np.random.default_rng(0).normal(size=(12, 300))
+    frame = pd.DataFrame(x).add_prefix("x").assign(w=[0] * 6 + [1] * 6, g="a")
+    Path("data").mkdir()
+    frame[:6].to_parquet("data/a.parquet")
+    frame[6:].to_parquet("data/b.parquet")
+    cli("fit", "data", "--weight", "w", "--by", "g")
+    means = read_json("data.scaler.json")["chains"][0]["steps"][0]["mean"]
+    assert_allclose(list(means.values()), x[6:].mean(axis=0))

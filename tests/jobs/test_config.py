@@ -67,3 +67,11 @@ def test_a_bad_entry_is_named_by_its_line(cli, data, text, message):
     result = cli("fit", data, "--config", write("bad.toml", f"# px_* = 1\n{text}\n"), code=2)
     assert result.err.startswith("error: bad.toml")
     assert message in result.err
+
+
+def test_a_condition_replaces_only_the_one_on_its_column(cli, data):
+    for where, rows in [("skip>0", 2), ("day<4", 4)]:
+        result = cli("fit", data, "--config=scale.toml", "--where", where, "-s", "px_b=sqrt")
+        assert f"on {rows} rows" in result.err
+        assert "maxabs: px_a\n  sqrt: px_b" in result.err
+        assert f"on {rows} rows" in featscale.fit(data, config="scale.toml", where=where).notes[0]

@@ -84,3 +84,11 @@ def test_what_cannot_work_is_refused_by_name(cli):
     assert "or in zca" in cli("fit", data, "-t", "a", "-s", "a,b=zca", code=2).err
     wide = table("w.csv", **{f"c{i}": ["junk"] for i in range(1001)})
     assert "its limit is 1,000" in cli("fit", wide, "-m", "zca", code=2).err
+
+
+def test_a_constant_group_borrows_the_spread():
+    frame = pd.DataFrame({"g": list("uuuw"), "x": [1, 3, 4, 50_000], "y": [2.5, 1, 8, 3]})
+    scaler = featscale.fit(frame, method="zca", by="g")
+    scaled = scaler.transform(row := {"g": "w", "x": 52_000, "y": 3})
+    assert (scaled["x"], scaled["y"]) == pytest.approx((2000 / np.std(frame["x"]), 0))
+    assert scaler.inverse(scaled) == pytest.approx(row)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
 _FEW_ROWS = 1500
-_STRIP_CELLS = 60_000
+_STRIP_CELLS = 100_000
 
 
 @dataclass
@@ -86,9 +86,12 @@ class CsvCells(Cells):
             # pandas has a fixed cost for each column, so it gets short ones as a single long one.
             if self.rows < _FEW_ROWS and delimiter != " " and b"\x1f" not in grid.data:
                 layout = {"sep": "\x1f", "lineterminator": delimiter, "names": [0]}
-                cells = self.rows * len(positions)
-                if found := self._read(grid.cells_alone(positions), cells, layout):
-                    return positions, found[1].reshape(self.rows, -1).T
+                strips = np.array_split(positions, self.rows * len(positions) // _STRIP_CELLS + 1)
+                parts = [
+                    self._read(grid.cells_alone(s), self.rows * len(s), layout) for s in strips
+                ]
+                if all(parts):
+                    return positions, np.vstack([p[1].reshape(self.rows, -1).T for p in parts if p])
             names = range(len(self.file.names))
             layout = {"sep": delimiter, "names": names, "usecols": positions.tolist()}
             if found := self._read(grid.rows_alone(), self.rows, layout):

@@ -112,7 +112,8 @@ def _traits(text: Any, notation: Notation) -> Traits:
     import pyarrow.compute as pc
 
     text = _present(text, notation)
-    wary, stated, notation = notation.wary, notation.stated, _untouched(notation)
+    wary, stated = notation.wary, notation.stated and bool(notation.thousands)
+    notation = _untouched(notation)
     x = read_numbers(text, notation)[0]
     plain = plain_numerals(text, notation)
     whole = matches(text, r"^(0|-?[1-9]\d*)$")

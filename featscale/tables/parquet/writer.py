@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from typing import Any, BinaryIO
@@ -24,6 +24,7 @@ from featscale.tables.parquet.records import ARROW, retyped
 from featscale.tables.writer import TypedWriter
 from featscale.workers.ordered import Sink
 
+_COLUMNS_AT_ONCE = 1000
 _VARIANT = re.compile(r"group field_id=\S+ (.*) \(Variant")
 
 
@@ -96,8 +97,8 @@ class ParquetWriter(TypedWriter):
     def encode(self, block: Block, cells: Cells, y: NDArray[Any], kept: Ints | None) -> list[Piece]:
         if self.starts is None:
             batch = pa.record_batch(self.arrays(cells, y, kept), schema=self.schema)
-            groups = self._chunks([batch], self.coded) if len(batch) else []
-            return [Piece(dict(enumerate(chunks)), len(batch)) for chunks in groups]
+            chunks = dict(enumerate(self._chunks(batch, self.coded))) if len(batch) else {}
+            return [Piece(chunks, len(batch))] if chunks else []
 
         numbers = range(len(self.scaled))[block.columns]
         names = [self.written[number] for number in numbers]
@@ -110,18 +111,20 @@ class ParquetWriter(TypedWriter):
             rows = batch.slice(start - block.span.start, min(stop, end) - start)
             # A chunk has one dictionary, so those that are joined from several pieces have none.
             coded = self.coded.intersection(names) if len(rows) == end - first else ()
-            (chunks,) = self._chunks([rows], coded)
+            fresh = self._chunks(rows, coded)
             start += len(rows)
             pieces.append(
-                Piece(dict(zip(numbers, chunks, strict=True)), end - first, group, start == end)
+                Piece(dict(zip(numbers, fresh, strict=True)), end - first, group, start == end)
             )
         return pieces
 
-    def _chunks(self, batches: list[Any], coded: Any) -> list[list[tuple[Chunk, Any]]]:
-        data = self._file(batches[0].schema, batches, coded, store_schema=False)
-        groups = footer.read(pa.BufferReader(data), {FACTS: {}})[GROUPS][1]
-        lists = (map(Chunk.of, group[CHUNKS][1]) for group in groups)
-        return [[(c, data.slice(c.start, c.size)) for c in chunks] for chunks in lists]
+    def _chunks(self, batch: Any, coded: Collection[str]) -> Iterator[tuple[Chunk, Any]]:
+        """A few columns at a time, because pyarrow takes several kB for each."""
+        for start in range(0, batch.num_columns, _COLUMNS_AT_ONCE):
+            strip = batch.select(range(start, min(start + _COLUMNS_AT_ONCE, batch.num_columns)))
+            data = self._file(strip.schema, [strip], coded, store_schema=False)
+            (group,) = footer.read(pa.BufferReader(data), {FACTS: {}})[GROUPS][1]
+            yield from ((c, data.slice(c.start, c.size)) for c in map(Chunk.of, group[CHUNKS][1]))
 
     def _file(self, schema: Any, batches: list[Any], coded: Any, **options: Any) -> Any:
         """A whole Parquet file in memory. Version 1 pages are the ones that every reader takes."""

@@ -248,3 +248,10 @@ def test_periods_and_durations_are_no_numbers_and_keep_their_meaning_in_csv():
     spawn(*SCALE, "--by", "month,span", "-o", "out.parquet")
     assert pd.read_parquet("out.parquet")["month"].equals(frame["month"])
     assert featscale.load("in.scaler.json").transform(frame)["x"].tolist() == [0, 0]
+
+
+def test_a_decimal_comma_alone_makes_no_thousands_of_an_untouched_column(cli):
+    write("a.csv", "v;x\n1.250;1,5\n2.125;2\n")
+    for option, cells in [("--decimal=,", ["1.250", "2.125"]), ("--thousands=.", [1250, 2125])]:
+        cli("fit-transform", "a.csv", "-c", "x", option, "-o", "out.parquet")
+        assert pq.read_table("out.parquet")["v"].to_pylist() == cells
