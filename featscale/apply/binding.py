@@ -22,7 +22,7 @@ from featscale.tables.where import Where
 from featscale.values.keys import key_of
 from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
-from featscale.values.precision import same_value, were_single
+from featscale.values.precision import same_value
 
 
 @dataclass
@@ -82,7 +82,7 @@ class Binding:
 
     @cached_property
     def _was_single(self) -> Mask:
-        return were_single(self.model.profile.percentiles[self.positions])
+        return np.array([self.model.was_single[name] for name in self.fitted], np.bool_)
 
     @cached_property
     def _ties(self) -> list[tuple[int, Ties]]:
@@ -91,7 +91,7 @@ class Binding:
             for columns, chain in self._chains
             if not self.inverse and any(step.jumps for step in chain.steps)
             for i, column in enumerate(columns.tolist())
-            if (ties := Ties.of(chain, i, self._was_single[column]))
+            if (ties := Ties.of(chain, i, self.model.was_single[chain.columns[i]]))
         ]
 
     @cached_property

@@ -63,6 +63,13 @@ def bind(model: Model, names: Names, how: Policy | Undoing) -> Binding:
     # Every fitted column must be there, the target aside.
     found = match(model, names)
     _require(model.features, found, names)
+    unknown = [name for name in model.features if name not in model.ranges]
+    if unknown and how.out_of_range != "keep":
+        raise UsageError(
+            f"--out-of-range {how.out_of_range} needs the training range, "
+            f"which scikit-learn did not keep for {listing(unknown)}",
+            "Leave the option out, or run `featscale fit` on the training data.",
+        )
     return bind_pairs(model, names, {found[n]: n for n in model.columns if n in found}, how)
 
 

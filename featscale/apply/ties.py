@@ -25,9 +25,10 @@ class Ties:
     was_single: bool
 
     @classmethod
-    def of(cls, chain: Chain, column: int, was_single: bool) -> Self | None:
+    def of(cls, chain: Chain, column: int, was_single: bool | None) -> Self | None:
+        """Where the precision of training is not known, values are taken as they are."""
         position = next((i for i, step in enumerate(chain.steps) if step.jumps), None)
-        if position is None or chain.by_row:
+        if position is None or chain.by_row or was_single is None:
             return None
         chain = chain.take(np.array([column]))
         before, after = chain.cut(slice(position)), chain.cut(slice(position, None))

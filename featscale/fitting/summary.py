@@ -45,6 +45,7 @@ def summary(model: Model, left: dict[str, str], remarks: list[str]) -> list[str]
     units = {name: f"read without the {unit}" for name, unit in model.origin.units.items()}
     weighted = f", weighted by {model.origin.weight}" if model.origin.weight else ""
     titles = (c.method + ", shared" * (c.columns in model.origin.shared) for c in model.chains)
+    assert model.origin.rows is not None
     rows = plural(model.origin.rows, "row")
     return [
         f"fitted {plural(len(model.columns), 'column')} on {rows}{groups}{weighted}",

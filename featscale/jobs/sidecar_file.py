@@ -173,5 +173,7 @@ def _moved_to_held_out(old: Model, new: Model) -> bool:
 
 
 def _describe(path: str | None, model: Model) -> str:
+    if model.profile is None:
+        return "data given to scikit-learn"
     rows = "".join(f" where {condition}" for condition in model.origin.where)
     return (path or "a pipe or a DataFrame") + rows

@@ -1,5 +1,6 @@
 """Everything that `fit` learns. Pure data."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from featscale.arrays import Floats, Ints
+from featscale.errors import FeatscaleError
 from featscale.model.chain import Chain
 from featscale.model.profile import Profile
 from featscale.values.keys import KeyIndex
@@ -36,7 +38,8 @@ class Origin:
 
     # An absolute path or a URL; None for stdin and DataFrames.
     path: str | None
-    rows: int
+    # None if the model was converted from scikit-learn.
+    rows: int | None
     # All its columns, scaled or not, in order.
     columns: tuple[str, ...]
     where: tuple[str, ...] = ()
@@ -69,7 +72,7 @@ class Grouping:
 
     by: tuple[str, ...]
     index: KeyIndex
-    # The training extremes, as the model's columns × groups.
+    # The training extremes, as the model's columns × groups. NaN where they are not known.
     min: Floats
     max: Floats
     # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
@@ -89,7 +92,8 @@ class Model:
     origin: Origin
     target: str | None
     chains: tuple[Chain, ...]
-    profile: Profile
+    # None if the model was converted from scikit-learn, which keeps none.
+    profile: Profile | None
     grouping: Grouping
 
     @cached_property
@@ -117,3 +121,27 @@ class Model:
     @property
     def by(self) -> tuple[str, ...]:
         return self.grouping.by
+
+    def profile_for(self, purpose: str) -> Profile:
+        """The profile, for what cannot do without one. `purpose` completes "no profile ..."."""
+        if self.profile is None:
+            raise FeatscaleError(
+                f"the sidecar has no profile {purpose}, because it came from scikit-learn",
+                "`featscale fit` on the training data makes one.\n"
+                "`featscale inspect DATA -p PARAMS` shows or plots what this one does to data.",
+            )
+        return self.profile
+
+    @cached_property
+    def was_single(self) -> dict[str, bool | None]:
+        """Whether each column was trained on float32 values. None where that is not known."""
+        if self.profile is None:
+            return dict.fromkeys(self.columns)
+        return dict(zip(self.columns, self.profile.was_single.tolist(), strict=True))
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The ungrouped training range of each column for which it is known."""
+        ends = zip(self.grouping.min[:, 0].tolist(), self.grouping.max[:, 0].tolist(), strict=True)
+        pairs = zip(self.columns, ends, strict=True)
+        return {name: pair for name, pair in pairs if not math.isnan(pair[0])}

@@ -71,15 +71,20 @@ def dumps(model: Model, source_path: str | None) -> bytes:
                 name: _dump_values(model.columns, values, grouped=True)
                 for name, values in zip(_MOMENTS, grouping.moments, strict=True)
             }
-    profile = {
-        k: v.tolist() if v.ndim == 1 else list(map(_inline, v))
-        for k, v in vars(model.profile).items()
-    }
-    document["profiles"] = {
-        name: {key: values[i] for key, values in profile.items()}
-        for i, name in enumerate(model.columns)
-    }
+    if model.profile is None:
+        document["ranges"] = {name: _inline(ends) for name, ends in model.ranges.items()}
+    else:
+        document["profiles"] = _dump_profile(model.columns, model.profile)
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _dump_profile(columns: Sequence[str], profile: Profile) -> dict[str, Any]:
+    tables = {
+        k: v.tolist() if v.ndim == 1 else list(map(_inline, v)) for k, v in vars(profile).items()
+    }
+    return {
+        name: {key: values[i] for key, values in tables.items()} for i, name in enumerate(columns)
+    }
 
 
 def _inline(value: Any) -> orjson.Fragment:
@@ -161,7 +166,7 @@ def _load_model(document: dict[str, Any]) -> Model:
     layout = reading["layout"]
     origin = Origin(
         source["path"],
-        int(source["rows"]),
+        source["rows"] and int(source["rows"]),
         tuple(source["columns"]),
         tuple(source["where"]),
         tuple(reading["na"]),
@@ -185,11 +190,30 @@ def _load_model(document: dict[str, Any]) -> Model:
     columns = [name for chain in chains for name in chain.columns]
     _require(len(set(columns)) == len(columns), "a column is in two chains")
     _require(set(columns) <= set(origin.columns), "a scaled column is not among the source's")
-    _require(set(document["profiles"]) == set(columns), "the profiles do not match the columns")
     mixed = any(chain.by_row and document["target"] in chain.columns for chain in chains)
     _require(not mixed, "the target is mixed with other columns")
 
-    profiles = [document["profiles"][name] for name in columns]
+    _require(("profiles" in document) != ("ranges" in document), "it needs profiles or ranges")
+    _require(("ranges" in document) == (origin.rows is None), "its rows and profiles disagree")
+    if "ranges" in document:
+        _require("groups" not in document, "it has groups but no profiles")
+        ranges = _load_ranges(document["ranges"], columns)
+        return Model(origin, document["target"], chains, None, ranges)
+
+    profile = _load_profile(document["profiles"], columns)
+    position = {name: i for i, name in enumerate(columns)}
+    _require(set(origin.shared) <= {chain.columns for chain in chains}, "a pool is not a chain")
+    pools = (np.array([position[name] for name in pool]) for pool in origin.shared)
+    ends = pool_ends(profile.min[:, None], profile.max[:, None], pools)
+    grouping = Grouping((), KeyIndex(), *ends)
+    if "groups" in document:
+        grouping = _load_grouping(groups, columns, profile, origin, grouping)
+    return Model(origin, document["target"], chains, profile, grouping)
+
+
+def _load_profile(entries: dict[str, Any], columns: list[str]) -> Profile:
+    _require(set(entries) == set(columns), "the profiles do not match the columns")
+    profiles = [entries[name] for name in columns]
     arrays: dict[str, Any] = {
         f.name: _numbers([entry[f.name] for entry in profiles], f.name) for f in fields(Profile)
     }
@@ -199,15 +223,15 @@ def _load_model(document: dict[str, Any]) -> Model:
     ordered = (profile.percentiles[:, 1:] >= profile.percentiles[:, :-1]).all()
     _require(ordered and (profile.min <= profile.max).all(), "a profile is out of order")
     _require(profile.count.all(), "a profile counts no values")
+    return profile
 
-    position = {name: i for i, name in enumerate(columns)}
-    _require(set(origin.shared) <= {chain.columns for chain in chains}, "a pool is not a chain")
-    pools = (np.array([position[name] for name in pool]) for pool in origin.shared)
-    ends = pool_ends(profile.min[:, None], profile.max[:, None], pools)
-    grouping = Grouping((), KeyIndex(), *ends)
-    if "groups" in document:
-        grouping = _load_grouping(groups, columns, profile, origin, grouping)
-    return Model(origin, document["target"], chains, profile, grouping)
+
+def _load_ranges(entries: dict[str, Any], columns: list[str]) -> Grouping:
+    _require(set(entries) <= set(columns), "the ranges do not match the columns")
+    known = {name: _numbers(ends, "a range") for name, ends in entries.items()}
+    low, high = np.array([known.get(name, [np.nan, np.nan]) for name in columns]).T
+    _require(not (low > high).any(), "a range is out of order")
+    return Grouping((), KeyIndex(), low[:, None], high[:, None])
 
 
 def _load_grouping(
@@ -252,7 +276,8 @@ def _load_chain(entry: dict[str, Any], grouped: dict[str, Any] | None, groups: i
 def _load_step(
     call: Call, entry: dict[str, Any], grouped: dict[str, Any], columns: list[str], groups: int
 ) -> Step:
-    stored = {f.name.rstrip("_"): f for f in fields(call.kind)}
+    present = (f for f in fields(call.kind) if f.default is not None or f.name in entry)
+    stored = {f.name.rstrip("_"): f for f in present}
     complete = set(entry) == set(grouped) == {"step", *stored}
     _require(complete, f"{call.name} needs exactly {sorted(stored)}")
     values: dict[str, Any] = {}

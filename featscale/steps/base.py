@@ -17,7 +17,7 @@ class Step:
     """One fitted operation on a columns × rows array. Its fields are the sidecar's.
 
     A `Floats` field is shaped columns × groups and is NaN where a group has no value. A `Ragged`
-    one has a list in each of those places.
+    one has a list in each of those places. A field whose default is None may be left out.
     """
 
     # Completes "outside the domain of log, which needs ...".
@@ -101,7 +101,7 @@ class Step:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self)}
+        return {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
 
     @property
     def tables(self) -> dict[str, Any]:

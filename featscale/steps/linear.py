@@ -42,6 +42,9 @@ class MinMax(Step):
     range: Floats
     lo: float = 0.0
     hi: float = 1.0
+    # The same line as scikit-learn computes it, for where its rounding must be matched.
+    factor: Floats | None = None
+    offset: Floats | None = None
     divisors = ("range",)
 
     @classmethod
@@ -50,6 +53,8 @@ class MinMax(Step):
         return cls(m.min, data.divisor(m.max - m.min), *args)
 
     def apply(self, x: Floats) -> Floats:
+        if self.factor is not None and self.offset is not None:
+            return x * self.factor + self.offset
         share = (x - self.min) / self.range
         if (self.lo, self.hi) == (0, 1):
             return share
@@ -58,7 +63,16 @@ class MinMax(Step):
         return np.where(share == 1, self.hi, np.where(share < 1, np.minimum(y, self.hi), y))
 
     def invert(self, y: Floats) -> Floats:
+        if self.factor is not None and self.offset is not None:
+            return (y - self.offset) / self.factor
         return (y - self.lo) / (self.hi - self.lo) * self.range + self.min
+
+    def damage(self) -> str | None:
+        if (self.factor is None) != (self.offset is None):
+            return "minmax has only one of factor and offset"
+        if self.factor is not None and not (self.factor > 0).all():
+            return "factor is not positive"
+        return super().damage()
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,8 @@ class Lossy(Step):
 class Winsorize(Lossy):
     low: Floats
     high: Floats
+    # Values this close to an end are put on it, as scikit-learn does before a normal score.
+    margin: Floats | None = None
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
@@ -30,7 +32,10 @@ class Winsorize(Lossy):
         return cls(low, high)
 
     def apply(self, x: Floats) -> Floats:
-        return np.clip(x, self.low, self.high)
+        if self.margin is None:
+            return np.clip(x, self.low, self.high)
+        capped = np.where(x + self.margin > self.high, self.high, x)
+        return np.where(x - self.margin < self.low, self.low, capped)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,8 @@ from featscale.steps.base import Step
 
 MOST_KNOTS = 1000
 MOST_GROUP_KNOTS = 20_000_000
+# A converted scaler can have more knots than `fit` makes. The search takes 16-bit strides.
+MOST_SEARCHED = 2**16 - 1
 # The normal score of a rank of 1e-7.
 NORMAL_LIMIT = 5.1993375826
 
@@ -116,5 +118,5 @@ class Quantile(Step):
     def damage(self) -> str | None:
         place = self.knots.places()[1]
         rising = (np.diff(self.knots.values(), prepend=0) >= 0) | (place == 0)
-        sized = (self.knots.sizes > 0) & (self.knots.sizes <= MOST_KNOTS)
+        sized = (self.knots.sizes > 0) & (self.knots.sizes <= MOST_SEARCHED)
         return None if rising.all() and sized.all() else "the knots are not a rising list"

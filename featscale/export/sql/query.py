@@ -50,12 +50,11 @@ def select(
     chains = _chains(model, absent)
     inputs = {name: _read(name, model) for chain in chains for name in chain.columns}
     results: dict[str, Expr] = {}
-    was_single = dict(zip(model.columns, model.profile.was_single.tolist(), strict=True))
     sets = model.grouping.min.shape[1]
     for chain in chains:
         scaled = trace(chain, [inputs[name] for name in chain.columns])
         for column, (name, y) in enumerate(zip(chain.columns, scaled, strict=True)):
-            ties = Ties.of(chain, column, was_single[name])
+            ties = Ties.of(chain, column, model.was_single[name])
             results[name] = on_ties(ties, sets, inputs[name], y) if ties else y
 
     keys = [groups.key(name, dialect).named() for name in model.by]

@@ -84,6 +84,7 @@ def measure(
     scan: Scan, model: Model, thresholds: Thresholds, where: Where | None
 ) -> dict[str, Any]:
     source, max_drift, max_missing_increase = scan.source, *astuple(thresholds)
+    trained = model.profile_for("to check data against")
     found = match(model, source.names)
     features = model.features
     absent = [name for name in (*features, *model.by) if name not in found]
@@ -105,7 +106,7 @@ def measure(
 
     binding = bind_pairs(model, source.names, pairs, Policy(unseen="global")).only(where)
     binding.prepare(scan)
-    profile = model.profile.take(binding.positions)
+    profile = trained.take(binding.positions)
     task = _Count(binding, _marks(binding, profile.percentiles))
     counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
     by_group, seen = None, Seen()

@@ -51,13 +51,14 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
     )
     methods, spelt = model.methods, list(found.keys)
     unseen = compress(spelt, index.find(spelt, typed, source.files[0].notation) == 0)
+    ranged = [name in model.ranges for name in binding.fitted]
     columns = [
         {
             "name": name,
             "method": methods[binding.fitted[i]],
             "missing": found.rows - int(before.count[i]),
-            "below_range": int(below.count[i, 0]),
-            "above_range": int(above.count[i, 0]),
+            "below_range": int(below.count[i, 0]) if ranged[i] else None,
+            "above_range": int(above.count[i, 0]) if ranged[i] else None,
             "before": statistics(before, i),
             "after": statistics(after, i),
         }

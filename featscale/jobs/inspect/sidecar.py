@@ -21,12 +21,15 @@ def describe_model(model: Model, source_path: str | None) -> Document:
             | {key.rstrip("_"): _of_column(value, i) for key, value in step.parameters.items()}
             for call, step in zip(chain.calls, chain.steps, strict=True)
         ]
-        profile = {key: values[position].tolist() for key, values in vars(model.profile).items()}
+        profile = model.profile and {
+            key: values[position].tolist() for key, values in vars(model.profile).items()
+        }
         return {
             "name": chain.columns[i],
             "method": chain.method,
             "steps": steps,
             "profile": profile,
+            "range": model.ranges.get(chain.columns[i]),
         }
 
     places = ((chain, i) for chain in model.chains for i in range(len(chain.columns)))
@@ -54,7 +57,7 @@ def describe_profile(model: Model) -> list[Document]:
     """Before and after, as well as the profile's percentiles can show it."""
     columns = []
     for chain in model.chains:
-        x = model.profile.percentiles[model.positions(chain.columns)]
+        x = model.profile_for("to plot").percentiles[model.positions(chain.columns)]
         with np.errstate(all="ignore"):
             before, after = (
                 answer(describe(Training(None)), v)

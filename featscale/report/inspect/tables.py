@@ -59,6 +59,10 @@ def _advice(column: Document) -> str:
     return "standard" if column["scaled"] else f"left alone: {column['left_alone_because']}"
 
 
+def _count(count: int | None) -> str:
+    return "unknown" if count is None else f"{count:,}"
+
+
 def _effect(document: Document) -> None:
     columns = document["columns"]
     say(f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling")
@@ -69,7 +73,7 @@ def _effect(document: Document) -> None:
             [
                 c["name"],
                 c["method"],
-                *(f"{c[k]:,}" for k in ("missing", "below_range", "above_range")),
+                *(_count(c[k]) for k in ("missing", "below_range", "above_range")),
             ]
             for c in columns
         ),
@@ -93,7 +97,10 @@ def _effect(document: Document) -> None:
 def _sidecar(document: Document) -> None:
     where = f" where {' and '.join(document['where'])}" * bool(document["where"])
     source = document["source"] or "a pipe or a DataFrame"
-    say(f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
+    if document["rows"] is None:
+        say("converted from scikit-learn, with no profile of the training data")
+    else:
+        say(f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
     if document["target"] is not None:
         say(f"target: {document['target']}")
     if document["weight"] is not None:
@@ -109,11 +116,17 @@ def _sidecar(document: Document) -> None:
         ["column", "=step", "parameters", ">min", ">max"],
         (
             [c["name"], step["step"], _parameters(step)]
-            + [number(c["profile"][end]) if step is c["steps"][0] else "" for end in ("min", "max")]
+            + (_extremes(c) if step is c["steps"][0] else ["", ""])
             for c in document["columns"]
             for step in c["steps"]
         ),
     )
+
+
+def _extremes(column: Document) -> list[str]:
+    # The range of a column that is `--shared` is that of its pool.
+    ends = (p["min"], p["max"]) if (p := column["profile"]) else column["range"]
+    return list(map(number, ends)) if ends else ["unknown", "unknown"]
 
 
 def _parameters(step: Document) -> str:
