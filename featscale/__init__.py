@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from featscale.errors import FeatscaleError
 
 if TYPE_CHECKING:
-    from featscale.api import Scaler, fit, load
+    from featscale.api import Scaler, fit, from_sklearn, load
 
 __version__ = "0.1.0"
-__all__ = ["FeatscaleError", "Scaler", "fit", "load"]
+__all__ = ["FeatscaleError", "Scaler", "fit", "from_sklearn", "load"]
 
 
 def __getattr__(name: str) -> Any:

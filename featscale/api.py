@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 from featscale.errors import UsageError, quote
+from featscale.extras import require
 from featscale.fitting.learn import Fitted
 from featscale.jobs import sidecar_file
 from featscale.jobs.apply import apply_to_file, in_memory
@@ -204,3 +205,12 @@ def _pools(shared: Any) -> list[str]:
 def load(path: Path) -> Scaler:
     """Read a sidecar."""
     return Scaler(Fitted(sidecar_file.load(Location.of(path))))
+
+
+def from_sklearn(fitted: Any) -> Scaler:
+    """Convert a fitted scikit-learn scaler, or a Pipeline or ColumnTransformer of them."""
+    require("sklearn", "from_sklearn")
+    from featscale.convert import convert
+
+    model, notes = convert(fitted)
+    return Scaler(Fitted(model, summary=notes))
