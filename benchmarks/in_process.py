@@ -1,4 +1,4 @@
-"""Time the Python API beside a peer: in_process.py SOURCE frame|row|file RUNS peers|alone
+"""Time the Python API beside a peer: in_process.py SOURCE CASE RUNS peers|alone
 
 Prints the fewest seconds of a call, ours first.
 """
@@ -11,11 +11,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 from sklearn.preprocessing import StandardScaler
 
 import featscale
 
 ROW_CALLS = 2000
+KINDS = {
+    "frame": lambda frame: frame,
+    "polars": pl.from_pandas,
+    "arrow": pa.Table.from_pandas,
+    "array": lambda frame: np.ascontiguousarray(frame.to_numpy(float)),
+}
 
 
 def file_to_file(source: str, runs: int, peers: bool) -> None:
@@ -38,15 +46,18 @@ def file_to_file(source: str, runs: int, peers: bool) -> None:
 def main(source: str, case: str, runs: str, peers: str) -> None:
     frame = pd.read_parquet(source)
     columns = [name for name in frame.columns if name.startswith("x_")]
-    if case == "frame":
+    if case in KINDS:
+        data, features = KINDS[case](frame), KINDS[case](frame[columns])
+        data, target = (features, None) if case == "array" else (data, "label")
 
         def ours():
-            return featscale.fit(frame, target="label").transform(frame)
+            return featscale.fit(data, target=target).transform(data)
 
         def theirs():
-            return StandardScaler().fit_transform(frame[columns])
+            return StandardScaler().fit_transform(features)
 
-        scaled, repeats = ours()[columns].to_numpy(), 1
+        scaled, repeats = ours(), 1
+        scaled = scaled if case == "array" else np.column_stack([scaled[name] for name in columns])
     else:
         scaler = featscale.fit(frame, target="label")
         # Fitted and called on bare arrays, which is scikit-learn's fastest way.

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar, overload
 
 from featscale.errors import UsageError
+from featscale.extras import require
 from featscale.fitting.learn import Fitted
 from featscale.jobs import sidecar_file
 from featscale.jobs.apply import apply_to_file
@@ -225,3 +226,12 @@ def _path(data: Any) -> Any:
 def load(path: Path) -> Scaler:
     """Read a sidecar."""
     return Scaler(Fitted(sidecar_file.load(Location.of(path))))
+
+
+def from_sklearn(fitted: Any) -> Scaler:
+    """Convert a fitted scikit-learn scaler, or a Pipeline or ColumnTransformer of them."""
+    require("sklearn", "from_sklearn")
+    from featscale.convert import convert
+
+    model, notes = convert(fitted)
+    return Scaler(Fitted(model, summary=notes))

@@ -26,7 +26,10 @@ CSV_PATHS = [
 
 
 PYTHON_CALLS = [
-    ("frame", "tall.parquet", "fit and transform the tall DataFrame"),
+    ("frame", "tall.parquet", "fit and transform the tall table, pandas"),
+    ("polars", "tall.parquet", "fit and transform the tall table, polars"),
+    ("arrow", "tall.parquet", "fit and transform the tall table, Arrow"),
+    ("array", "tall.parquet", "fit and transform the tall table, NumPy"),
     ("row", "tall.parquet", "transform one row"),
     ("file", "mixed.parquet", "file to file, mixed Parquet"),
     ("file", "tall.parquet", "file to file, tall Parquet"),

@@ -45,18 +45,18 @@ def page(document: dict[str, Any]) -> Page:
         yield ""
     if len(listed) < len(columns):
         worst = percent(max(column["out_of_range"] for column in columns if column["ok"]))
-        yield (f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}")
+        yield f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}"
     if unseen := document["rows_in_unseen_groups"]:
-        yield (f"note: {plural(unseen, 'row')} in groups that training lacked")
+        yield f"note: {plural(unseen, 'row')} in groups that training lacked"
     if document["drifted_groups"] is None:
-        yield ("note: single groups are not checked with a version 1 sidecar; fit it again")
+        yield "note: single groups are not checked with a version 1 sidecar; fit it again"
     if document["looks_scaled"]:
-        yield ("note: this file looks already scaled")
+        yield "note: this file looks already scaled"
     for problem in document["problems"]:
-        yield (f"FAIL: {problem}")
+        yield f"FAIL: {problem}"
     if document["ok"] and not columns:
-        yield ("ok: the sidecar scales only the target, which is not checked")
+        yield "ok: the sidecar scales only the target, which is not checked"
     elif document["ok"]:
         doubtful = sum(_verdict(column) != "ok" for column in columns)
         unless = f"; too few rows to judge {plural(doubtful, 'column')}" * bool(doubtful)
-        yield (f"ok: {document['source']} has no significant drift{unless}")
+        yield f"ok: {document['source']} has no significant drift{unless}"
