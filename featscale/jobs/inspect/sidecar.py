@@ -16,12 +16,15 @@ from featscale.stats.training import Training
 
 def describe_model(model: Model, source_path: str | None) -> Document:
     def column(chain: Chain, i: int, position: int) -> Document:
-        profile = {key: values[position].tolist() for key, values in vars(model.profile).items()}
+        profile = model.profile and {
+            key: values[position].tolist() for key, values in vars(model.profile).items()
+        }
         return {
             "name": chain.columns[i],
             "method": chain.method,
             "steps": describe_steps(chain, i),
             "profile": profile,
+            "range": model.ranges.get(chain.columns[i]),
         }
 
     places = ((chain, i) for chain in model.chains for i in range(len(chain.columns)))
@@ -58,7 +61,7 @@ def describe_profile(model: Model) -> list[Document]:
     """Before and after, as well as the profile's percentiles can show it."""
     columns = []
     for chain in model.chains:
-        x = model.profile.percentiles[model.positions(chain.columns)]
+        x = model.profile_for("to plot").percentiles[model.positions(chain.columns)]
         with np.errstate(all="ignore"):
             before, after = (
                 answer(describe(Training(None)), v)

@@ -18,7 +18,7 @@ def _data(document: Document) -> Page:
     columns = document["columns"]
     scaled = sum(column["scaled"] for column in columns)
     size = f"{plural(document['rows'], 'row')}, {plural(len(columns), 'column')}"
-    yield (f"{document['source']}: {size}; fit would scale {scaled:,}")
+    yield f"{document['source']}: {size}; fit would scale {scaled:,}"
     yield ""
     yield Table(
         ["column", "=type", ">missing", "=histogram", "suggestion"],
@@ -36,7 +36,7 @@ def _data(document: Document) -> Page:
         yield ""
         yield Table(["column", *(f">{key}" for key in _SPREAD), ">skew", ">outliers"], rows)
     for note in document["notes"]:
-        yield (f"note: {note}")
+        yield f"note: {note}"
 
 
 def _numbers(statistics: Document, keys: tuple[str, ...]) -> list[str]:
@@ -60,9 +60,13 @@ def _advice(column: Document) -> str:
     return "standard" if column["scaled"] else f"left alone: {column['left_alone_because']}"
 
 
+def _count(count: int | None) -> str:
+    return "unknown" if count is None else f"{count:,}"
+
+
 def _effect(document: Document) -> Page:
     columns = document["columns"]
-    yield (f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling")
+    yield f"{document['source']}: {plural(document['rows'], 'row')}, before and after scaling"
     yield ""
     yield Table(
         ["column", "method", ">missing", ">below range", ">above range"],
@@ -70,7 +74,7 @@ def _effect(document: Document) -> Page:
             [
                 c["name"],
                 c["method"],
-                *(f"{c[k]:,}" for k in ("missing", "below_range", "above_range")),
+                *(_count(c[k]) for k in ("missing", "below_range", "above_range")),
             ]
             for c in columns
         ),
@@ -88,33 +92,42 @@ def _effect(document: Document) -> Page:
     )
     if unseen := document["unseen_groups"]:
         yield ""
-        yield (f"{plural(unseen, 'group')} not seen in training, shown here with the ungrouped fit")
+        yield f"{plural(unseen, 'group')} not seen in training, shown here with the ungrouped fit"
 
 
 def _sidecar(document: Document) -> Page:
     where = f" where {' and '.join(document['where'])}" * bool(document["where"])
     source = document["source"] or "a pipe or a DataFrame"
-    yield (f"fitted on {plural(document['rows'], 'row')} of {source}{where}")
+    if document["rows"] is None:
+        yield "converted from scikit-learn, with no profile of the training data"
+    else:
+        yield f"fitted on {plural(document['rows'], 'row')} of {source}{where}"
     if document["target"] is not None:
-        yield (f"target: {document['target']}")
+        yield f"target: {document['target']}"
     if document["weight"] is not None:
-        yield (f"weight: {document['weight']}")
+        yield f"weight: {document['weight']}"
     for pool in document["shared"]:
-        yield (f"shared: {listing(pool)}")
+        yield f"shared: {listing(pool)}"
     if document["by"]:
         keys = listing(["/".join(key) for key in document["groups"]])
-        yield (f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}")
-        yield ("The table shows the ungrouped fit; the sidecar has each group's parameters.")
+        yield f"{plural(len(document['groups']), 'group')} by {', '.join(document['by'])}: {keys}"
+        yield "The table shows the ungrouped fit; the sidecar has each group's parameters."
     yield ""
     yield Table(
         ["column", "=step", "parameters", ">min", ">max"],
         (
             [c["name"], step["step"], _parameters(step)]
-            + [number(c["profile"][end]) if step is c["steps"][0] else "" for end in ("min", "max")]
+            + (_extremes(c) if step is c["steps"][0] else ["", ""])
             for c in document["columns"]
             for step in c["steps"]
         ),
     )
+
+
+def _extremes(column: Document) -> list[str]:
+    # The range of a column that is `--shared` is that of its pool.
+    ends = (p["min"], p["max"]) if (p := column["profile"]) else column["range"]
+    return list(map(number, ends)) if ends else ["unknown", "unknown"]
 
 
 def _parameters(step: Document) -> str:
