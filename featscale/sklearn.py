@@ -141,7 +141,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         self._check_policy()
         data = _table(X)
         if hasattr(self, "n_features_in_"):
-            validate_data(self, X, skip_check_array=True, reset=False)
+            validate_data(self, _heading(data), skip_check_array=True, reset=False)
         table = _named(data, self._labels(data))
         if self.scaler_ is None:
             return _like(data, table)
@@ -156,7 +156,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         data = _table(X)
         # `set_output` and later steps add and remove names, so their absence merits no warning.
         if not isinstance(data, np.ndarray) and hasattr(self, "feature_names_in_"):
-            validate_data(self, data, skip_check_array=True, reset=False)
+            validate_data(self, _heading(data), skip_check_array=True, reset=False)
         elif data.shape[1] != getattr(self, "n_features_in_", data.shape[1]):
             raise ValueError(
                 f"X has {data.shape[1]} features, but FeatScaler is expecting "
@@ -177,7 +177,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
     def _learn_names(self, X: Any) -> Any:
         self._check_policy()
         data = _table(X)
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, _heading(data), skip_check_array=True)
         return data
 
     def _labels(self, data: Any = None) -> list[str]:
@@ -245,6 +245,15 @@ def _own_names(data: Any) -> list[str]:
     return labels if all(isinstance(label, str) for label in labels) else []
 
 
+def _heading(data: Any) -> Any:
+    """Older scikit-learn finds no names in a newer polars frame, but always does in pandas."""
+    if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):
+        return data
+    import pandas as pd
+
+    return pd.DataFrame(np.empty((0, data.shape[1])), columns=_own_names(data))
+
+
 def _named(data: Any, labels: Sequence[Any]) -> Any:
     if isinstance(data, np.ndarray):
         return Array(data, labels)
@@ -279,7 +288,7 @@ def _like(data: Any, table: Any) -> Any:
         return table.values.copy()
     # Names must agree with `get_feature_names_out`.
     return (
-        _named(table, data.columns)
+        _named(table, data.columns.copy())
         if is_pandas(data, "DataFrame") and not _own_names(data)
         else table
     )

@@ -207,3 +207,17 @@ def test_a_name_stays_text_in_a_notebook():
 def test_dir_lists_the_public_names():
     assert {"fit", "load", "inspect", "Scaler", "FeatscaleError"} <= set(dir(featscale))
     assert all(getattr(featscale, name) for name in dir(featscale))
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"], ["a", "b", "c", "d"], []])
+def test_changing_a_result_leaves_the_callers_frame_alone(columns):
+    frame = pd.DataFrame({"a": [1.5, 2.5], "b": [3.5, 5.5], "c": [1, 4], "d": pd.array([2, 8])})
+    before = frame.copy()
+    step = FeatScaler(columns=columns) if columns else FeatScaler(exclude="*")
+    results = [step.fit_transform(frame), step.inverse_transform(frame)]
+    if columns:
+        results += [step.scaler_.transform(frame), step.scaler_.inverse(frame["a"])]
+    for result in results:
+        result.iloc[0] = 0
+        result.index.name = "changed"
+    pd.testing.assert_frame_equal(frame, before)

@@ -180,7 +180,7 @@ def test_a_bad_condition_is_wrong_usage(cli, options, message):
 @pytest.mark.parametrize("route", ["panel.csv", "panel.parquet"])
 def test_reports_look_only_at_the_chosen_rows(cli, route):
     frame = panel(later=1000).assign(y=lambda f: np.log(f["sales"]))
-    past = frame[frame["date"] < dt.date(2024, 1, 1)]
+    past = frame[frame["date"] < dt.date(2024, 1, 1)].reset_index(drop=True)
     save(frame, route)
     alone, where = save(past, f"past-{route}"), ["--where", "date<2024-01-01"]
     cli("fit", alone, "-c", "sales", "-p", "s.json")

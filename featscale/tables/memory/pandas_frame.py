@@ -94,7 +94,9 @@ class PandasFile(MemoryFile):
         rest = frame.iloc[:, others].reset_index(drop=True)
         joined = pd.concat([pd.DataFrame(y.T, copy=False), rest], axis=1, ignore_index=True)
         result = joined.iloc[:, np.argsort(np.concatenate([positions, others]))]
-        result.columns, result.index, result.attrs = frame.columns, frame.index, frame.attrs
+        # Shallow copies, because the name of an index can be changed in place.
+        result.columns, result.index = frame.columns.copy(), frame.index.copy()
+        result.attrs = frame.attrs
         return result if kept.all() else result[kept]
 
     def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
