@@ -47,8 +47,8 @@ def main(source: str, case: str, runs: str, peers: str) -> None:
     frame = pd.read_parquet(source)
     columns = [name for name in frame.columns if name.startswith("x_")]
     if case in KINDS:
-        data, features = KINDS[case](frame), KINDS[case](frame[columns])
-        data, target = (features, None) if case == "array" else (data, "label")
+        features = KINDS[case](frame[columns])
+        data, target = (features, None) if case == "array" else (KINDS[case](frame), "label")
 
         def ours():
             return featscale.fit(data, target=target).transform(data)

@@ -51,6 +51,7 @@ def settle(
         if origin:
             notation = replace(notation, na=origin.na, sentinels=origin.sentinels)
         wordy = frozenset(c.name for c in evidence if not c.is_plain(notation.decimal))
+        wordy |= set(filter(files[0].holds_text, columns)).difference(written)
         for file in files:
             file.notation, file.wordy = notation.with_na(reading.na), wordy
         rulings.append(ruling)

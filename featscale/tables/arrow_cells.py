@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from featscale.arrays import Floats, Ints, Mask
+from featscale.arrays import Floats, Ints, Mask, adjacent_runs
 from featscale.errors import FeatscaleError, quote, shortage
 from featscale.tables.arrow import to_floats
 from featscale.tables.blocks import Cells, Kind, Numbers
@@ -156,10 +156,12 @@ class ArrowCells(Cells):
 
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         def cells(name: str) -> list[str]:
-            if not is_label(decoded(self.column(name).type)):
+            if not is_label(decoded((column := self.column(name)).type)):
                 return []
-            top = self.column(name)[: rows.max(initial=0) + 1].to_pylist()
-            found = (top[row] or "" for row in rows.tolist())
+            # Arrow's `take` would import its compute functions, which takes longer than this.
+            runs = zip(*adjacent_runs(rows), strict=False)
+            pieces = (column.slice(rows[first], stop - first).to_pylist() for first, stop in runs)
+            found = (cell or "" for piece in pieces for cell in piece)
             return [
                 (c if isinstance(c, str) else c.decode(errors="replace")).strip() for c in found
             ]

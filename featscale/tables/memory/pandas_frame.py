@@ -42,8 +42,11 @@ class _FrameCells(ArrowCells):
         return super().is_typed(name) or pd.api.types.infer_dtype(self.values(name)) in numeric
 
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
-        columns = (self.values(name)[rows] for name in names)
-        return [[cell.strip() for cell in cells if isinstance(cell, str)] for cells in columns]
+        def spell(cell: Any) -> str:
+            # A number among text is there, but shows no notation.
+            return cell.strip() if isinstance(cell, str) else "0" * (isinstance(cell, Number) and cell == cell)
+
+        return [list(map(spell, np.asarray(self.values(name)[rows], object))) for name in names]
 
 
 @dataclass(eq=False, kw_only=True)
