@@ -13,8 +13,14 @@ from featscale.scan.reader import Reader
 
 def match(model: Model, names: Names) -> dict[str, str]:
     """The input's name for each fitted or `--by` column that it has."""
-    trained = model.origin.columns
-    if model.origin.no_header:
+    origin = model.origin
+    return find_columns([*model.columns, *model.by], origin.columns, origin.no_header, names)
+
+
+def find_columns(
+    wanted: Sequence[str], trained: Sequence[str], no_header: bool, names: Names
+) -> dict[str, str]:
+    if no_header:
         if len(names.names) != len(trained):
             raise FeatscaleError(
                 f"{names.owner} has {plural(len(names.names), 'field')}, and the sidecar was "
@@ -24,7 +30,7 @@ def match(model: Model, names: Names) -> dict[str, str]:
         if not set(trained) & set(names.index):
             return dict(zip(trained, names.names, strict=True))
     known = Names(trained, "")
-    found = {name: names.find(name) for name in (*model.columns, *model.by)}
+    found = {name: names.find(name) for name in wanted}
     # A loose match must be unique on the sidecar's side too.
     return {
         name: real for name, real in found.items() if real is not None and known.find(real) == name
@@ -86,7 +92,7 @@ def _bind_inverse(
         wanted = [name for name in model.columns if name in found]
     pairs = {found[name]: name for name in wanted}
     if pairs and not columns and not maps:
-        _refuse_suffixed(list(pairs), names, trained)
+        refuse_suffixed(list(pairs), names, trained)
     for text in maps:
         splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
         if not splits:
@@ -116,7 +122,7 @@ def _bind_inverse(
     return bind_pairs(model, names, pairs, policy, inverse=True)
 
 
-def _refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
+def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
     """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
     first = columns[0]
     added = {name for name in names.names if trained.find(name) is None}

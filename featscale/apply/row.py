@@ -7,14 +7,12 @@ import numpy as np
 
 from featscale.apply.binding import Binding
 from featscale.errors import CellError, UsageError, quote
-from featscale.model.model import Origin
 from featscale.tables.blocks import Numbers, explain
 from featscale.tables.frame import cell_text
 from featscale.tables.keys import Keys
 from featscale.values.keys import of_value
-from featscale.values.marks import Case, Evidence
-from featscale.values.numbers import TRUTHS, Notation
-from featscale.values.units import without
+from featscale.values.numbers import Notation
+from featscale.values.row import read_cell, row_notation
 
 
 def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -23,7 +21,9 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
         raise UsageError("a single row cannot be dropped", 'Use out_of_range="error" instead.')
     labels = {str(label): label for label in row}
     values = {name: row[labels[name]] for name in reader.columns}
-    notation = _notation(binding.origin, values)
+    origin = binding.origin
+    told = Notation(na=origin.na, sentinels=origin.sentinels, units=origin.units)
+    notation = row_notation(values, told, *origin.marks_for(""))
     numbers = [
         value if type(value) is float else _number(value, notation, name, name in reader.booleans)
         for name, value in values.items()
@@ -50,29 +50,10 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
 
 
-def _notation(origin: Origin, values: dict[str, Any]) -> Notation:
-    texts = (name for name, value in values.items() if isinstance(value, str))
-    evidence = [Evidence(name, True, origin.units.get(name, "")) for name in texts]
-    for column in evidence:
-        column.add([values[column.name].strip()], origin.na)
-    found = Notation()
-    if evidence:
-        found = Case(evidence, "", "the row").decide(*origin.marks_for("")).notation
-    return Notation(
-        found.decimal, found.thousands, na=origin.na, sentinels=origin.sentinels, units=origin.units
-    )
-
-
 def _number(value: Any, notation: Notation, name: str, is_boolean: bool) -> float | None:
     """NaN for a missing value, and None for one that is no number."""
     if isinstance(value, np.floating):
         return float(notation.blank_sentinels(np.array([value], np.float64), type(value))[0])
     if isinstance(value, int | np.bool_) and abs(int(value)) < 1e308:
         return float(value)
-    cell = (cell_text(value, notation.decimal) or "").strip()
-    if cell not in notation.missing:
-        cell = without(notation.units.get(name, ""), cell)
-    number = notation.read(cell)
-    if number is None and cell in notation.missing:
-        return np.nan
-    return TRUTHS.get(cell.lower()) if number is None and is_boolean else number
+    return read_cell(cell_text(value, notation.decimal) or "", notation, name, is_boolean)

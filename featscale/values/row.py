@@ -1,0 +1,35 @@
+"""The text in a lone row. Exported modules carry this code, so it does without NumPy."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from featscale.values.marks import Case, Evidence, Marks
+from featscale.values.numbers import TRUTHS, Notation
+from featscale.values.units import without
+
+
+def row_notation(
+    values: Mapping[str, Any], told: Notation, stored: Marks | None, same_separator: bool
+) -> Notation:
+    """`told` with the marks that the row's own text and training's `stored` ones come to."""
+    texts = (name for name, value in values.items() if isinstance(value, str))
+    evidence = [Evidence(name, True, told.units.get(name, "")) for name in texts]
+    if not evidence:
+        return told
+    for column in evidence:
+        column.add([values[column.name].strip()], told.na)
+    found = Case(evidence, "", "the row").decide(stored, same_separator).notation
+    return replace(told, decimal=found.decimal, thousands=found.thousands)
+
+
+def read_cell(cell: str, notation: Notation, name: str, is_boolean: bool) -> float | None:
+    """NaN for a missing value, and None for one that is no number."""
+    cell = cell.strip()
+    if cell not in notation.missing:
+        cell = without(notation.units.get(name, ""), cell)
+    number = notation.read(cell)
+    if number is None and cell in notation.missing:
+        return math.nan
+    return TRUTHS.get(cell.lower()) if number is None and is_boolean else number
