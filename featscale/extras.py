@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from featscale.errors import FeatscaleError
 
-_MODULES = {"plot": "matplotlib", "sklearn": "sklearn", "dask": "distributed"}
+_MODULES = {"plot": "matplotlib", "sklearn": "sklearn", "dask": "distributed", "onnx": "onnx"}
 
 
 def require(extra: str, feature: str) -> None:

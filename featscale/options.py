@@ -264,11 +264,18 @@ class Comparing(Filter):
 class Exporting(Options):
     """What `export` writes."""
 
-    to: Literal["sql"] = option(MISSING, "--to", None, "What to write.")
-    dialect: Literal["duckdb", "postgres"] = option("duckdb", "--dialect", None, "The database.")
-    table: str = option("data", "--table", "T", "The table to read: TABLE or SCHEMA.TABLE.")
+    to: Literal["sql", "python", "onnx"] | None = option(
+        None, "--to", None, "Default: by the extension of OUT (.py, .onnx), or else sql."
+    )
+    inverse: bool = option(False, "--inverse", None, "Map scaled values back, as inverse does.")
+    dialect: Literal["duckdb", "postgres"] = option(
+        "duckdb", "--dialect", None, "For SQL: the database."
+    )
+    table: str = option(
+        "data", "--table", "T", "For SQL: the table to read, TABLE or SCHEMA.TABLE."
+    )
     exclude: Sequence[str] = option(
-        (), "-x --exclude", "COLS", "Columns that the table lacks, like the target."
+        (), "-x --exclude", "COLS", "Columns that the data lacks, like the target."
     )
     unseen: Unseen = option("error", "--unseen", None, "As in transform.")
     output: str = option("-", "-o --output", "OUT", "Where it goes; - is stdout.")

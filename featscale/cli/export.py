@@ -12,7 +12,7 @@ def export(
     exporting: Exporting,
     quiet: Annotated[bool, typer.Option("-q", "--quiet", hidden=True)] = False,
 ) -> None:
-    """Write a sidecar as an SQL query that does what transform does."""
+    """Write a sidecar as SQL, a Python module or an ONNX graph (extra onnx)."""
     from featscale.jobs.export import export
 
     export(params, exporting)

@@ -51,7 +51,7 @@ class Step:
         return all(field.type is float for field in fields(cls))
 
     def apply(self, x: Floats) -> Floats:
-        """Scale `x` without changing it. SQL export traces this same code."""
+        """Scale `x` without changing it. `export` traces this same code."""
         raise NotImplementedError
 
     def invert(self, y: Floats) -> Floats:

@@ -117,6 +117,43 @@ def test_pools_and_weights_are_exported(fit, agree, by):
     agree(train)
 
 
+@pytest.mark.parametrize("by", [None, "g"])
+def test_every_inverse_agrees_and_brings_the_values_back(every_step, query, by):
+    case = every_step(without=("quantile:normal", "l1", "l2", "linf"), by=by)
+    scaled = case.scaler.transform(case.rows)
+    data = pa.table({name: pa.array(scaled[name].tolist(), from_pandas=True) for name in scaled})
+    back = query(data, "--inverse")
+    case.assert_close(back, case.scaler.inverse(scaled))
+    case.assert_close({n: cells[:60] for n, cells in back.items()}, case.train, case.reversible)
+
+
+@pytest.mark.parametrize(
+    ("method", "value"),
+    [
+        *(("tanh", 1.0), ("logistic", 1.0), ("logistic", -1.0), ("squash", 4.0), ("log", 800.0)),
+        *(("yeojohnson", -50.0), ("boxcox", -50.0), ("asinh", 800.0), ("quantile", np.inf)),
+    ],
+)
+def test_what_inverse_refuses_fails_the_query(fit, query, db, method, value):
+    fit(rows(x=YEARS), "-m", method)
+    with pytest.raises(db.error, match=f'"x".* is beyond what {method} can map back'):
+        query(rows(x=[0.5, value]), "--inverse")
+
+
+def test_inverse_of_zca_needs_all_cells_or_none(fit, query, db):
+    fit(rows(a=[1.5, 2, 4], b=[2.5, 1, 7]), "-m", "zca")
+    assert query(rows(a=[0.0, None], b=[0.0, None]), "--inverse")["b"] == [3.5, None]
+    with pytest.raises(db.error, match="beyond what zca"):
+        query(rows(a=[0.0, 1.0], b=[0.0, None]), "--inverse")
+
+
+def test_inverse_takes_some_columns_and_no_na_token(fit, query, refused):
+    train = rows(a=[1.5, 2, 4], b=[2.5, 1, 7], price=[10, 0, 30])
+    fit(train, "-m", "l2", "-t", "price", "-s", "price=standard", "--na", "0")
+    assert "l2 has no inverse" in refused("--inverse", code=2)
+    assert query(rows(price=[0.0, 1.0]), "--inverse", "-x", "a,b")["price"] == [20, 30]
+
+
 def test_zca_refuses_a_missing_cell(fit, query):
     fit(rows(a=[1.5, 2, 4], b=[2.5, 1, 7]), "-m", "zca")
     with pytest.raises(Exception, match="a value in every cell"):

@@ -65,8 +65,7 @@ _SHARED_FORMS = {
     "integer": "CAST({0} AS integer)",
     "bigint": "CAST({0} AS bigint)",
     "text": "CAST({0} AS text)",
-    "element": "{0}[{1}]",
-    "next element": "{0}[{1} + 1]",
+    "element": "{0}[CAST({1} AS integer)]",
 }
 
 DUCKDB = Dialect(

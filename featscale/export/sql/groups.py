@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from featscale.errors import quote
+from featscale.export.expression import Expr, Identifier, case
 from featscale.export.sql.dialects import Dialect
-from featscale.export.sql.expression import Expr, Identifier, case
 from featscale.values import keys as rules
 from featscale.values.numbers import MISSING
 
@@ -109,7 +109,7 @@ def unseen(keys: list[Expr], inputs: list[Expr]) -> Expr:
     """Group 0, the ungrouped fit, for a row with no key and no value. For any other, an error."""
     named = [part for key in keys for part in (f" {quote(key.column)} = ", key)]
     problem = Expr("concat", "a row is in a group that training lacked:", *named)
-    empty = Expr("is null", Expr("coalesce", *inputs))
+    empty = Expr("isnan", Expr("coalesce", *inputs))
     for key in keys:
         empty = Expr("AND", empty, Expr("=", key, ""))
     return case((empty, 0), otherwise=Expr("fail", problem))

@@ -3,21 +3,19 @@
 import re
 import textwrap
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
 
-from featscale.apply.ties import Ties
-from featscale.errors import FeatscaleError, UsageError, quote
-from featscale.export.sql import groups
-from featscale.export.sql.dialects import DUCKDB, Dialect, identifier, table_parts
-from featscale.export.sql.expression import Expr, Identifier, case
-from featscale.export.sql.formulas import on_ties, trace
+from featscale.errors import FeatscaleError, quote
+from featscale.export.expression import Expr, Identifier, case
+from featscale.export.sql import groups, rules
+from featscale.export.sql.dialects import DIALECTS, DUCKDB, Dialect, identifier, table_parts
 from featscale.export.sql.writer import Sql, Writer
 from featscale.model.chain import Chain
-from featscale.model.model import Grouping, Model
-from featscale.options import Unseen
+from featscale.model.model import Grouping, Model, Origin
+from featscale.options import Exporting
 from featscale.stats.ragged import Ragged
 from featscale.values.numbers import twins
 from featscale.values.precision import single
@@ -37,29 +35,30 @@ class _Lookup:
 
 
 def select(
-    model: Model, dialect: Dialect, table: str, absent: Collection[str], unseen: Unseen
+    model: Model, chains: Sequence[Chain], absent: Collection[str], options: Exporting
 ) -> str:
-    """A query that does what `transform` does, for a table that lacks the columns `absent`."""
+    """A query that runs `chains`, for a table that lacks the columns `absent`."""
+    dialect, table = DIALECTS[options.dialect], options.table
     columns = [name for name in model.origin.columns if name not in absent]
-    _check_names(model, dialect, columns, absent)
+    _check_names(model, dialect, columns)
     parts = table_parts(table)
     taken = [name.lower() for name in (*columns, *parts)]
     prefixes = (f"_{n}_" if n else "_" for n in count())
     prefix = next(p for p in prefixes if not any(name.startswith(p) for name in taken))
 
-    chains = _chains(model, absent)
-    inputs = {name: _read(name, model) for chain in chains for name in chain.columns}
+    tracer = rules.tracer(options.inverse)
+    # `--na` and booleans describe raw data.
+    origin = replace(model.origin, sentinels=(), booleans=()) if options.inverse else model.origin
+    inputs = {name: _read(name, origin) for chain in chains for name in chain.columns}
     results: dict[str, Expr] = {}
-    was_single = dict(zip(model.columns, model.profile.was_single.tolist(), strict=True))
-    sets = model.grouping.min.shape[1]
     for chain in chains:
-        scaled = trace(chain, [inputs[name] for name in chain.columns])
-        for column, (name, y) in enumerate(zip(chain.columns, scaled, strict=True)):
-            ties = Ties.of(chain, column, was_single[name])
-            results[name] = on_ties(ties, sets, inputs[name], y) if ties else y
+        xs = [inputs[name] for name in chain.columns]
+        for i, (x, y) in enumerate(zip(xs, tracer.chain(chain, xs), strict=True)):
+            results[chain.columns[i]] = tracer.on_ties(model, chain.take(np.array([i])), x, y)
 
     keys = [groups.key(name, dialect).named() for name in model.by]
-    fallback = [groups.unseen(keys, list(inputs.values()))] if keys and unseen == "error" else []
+    strict = keys and options.unseen == "error"
+    fallback = [groups.unseen(keys, list(inputs.values()))] if strict else []
     columns_of_keys = model.grouping.index.columns
     meanings = {
         position: meaning.named()
@@ -92,16 +91,8 @@ def select(
     return f"-- Written by featscale export for {dialect.name}.\n{body}\n"
 
 
-def _check_names(
-    model: Model, dialect: Dialect, columns: Sequence[str], absent: Collection[str]
-) -> None:
+def _check_names(model: Model, dialect: Dialect, columns: Sequence[str]) -> None:
     used = {*model.columns, *model.by}
-    for name in absent:
-        if name in used and (name != model.target or len(used) == len(model.by) + 1):
-            raise UsageError(
-                f"the query cannot do without column {quote(name)}",
-                "-x is for the target and for columns that are neither scaled nor in --by.",
-            )
     seen: dict[bytes, str] = {}
     for name in columns:
         twin = seen.setdefault(dialect.fold(name), name)
@@ -112,17 +103,11 @@ def _check_names(
             )
 
 
-def _chains(model: Model, absent: Collection[str]) -> list[Chain]:
-    return [
-        c.take(np.flatnonzero([name not in absent for name in c.columns])) for c in model.chains
-    ]
-
-
-def _read(name: str, model: Model) -> Expr:
+def _read(name: str, origin: Origin) -> Expr:
     """The column as a double, so that no integer division can follow, with NaN as NULL."""
     cell = Identifier(name)
-    number = Expr("double", Expr("integer", cell) if name in model.origin.booleans else cell)
-    for sentinel in dict.fromkeys(model.origin.sentinels):
+    number = Expr("double", Expr("integer", cell) if name in origin.booleans else cell)
+    for sentinel in dict.fromkeys(origin.sentinels):
         for twin in twins(sentinel):
             number = Expr("nullif", number, twin)
         if (narrowed := float(single(np.float64(sentinel)))) not in (
@@ -135,7 +120,7 @@ def _read(name: str, model: Model) -> Expr:
     return Expr("nullif", number, np.nan)
 
 
-def _labels(chains: list[Chain]) -> dict[bytes, str]:
+def _labels(chains: Sequence[Chain]) -> dict[bytes, str]:
     return {
         (row.padded() if isinstance(row, Ragged) else row).tobytes(): name
         for chain in chains

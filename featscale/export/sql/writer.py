@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from featscale.export.expression import Constant, Expr, Identifier
 from featscale.export.sql.dialects import Dialect, identifier
-from featscale.export.sql.expression import Constant, Expr, Identifier
 
 # How tightly each operator binds.
 _INFIX = {"OR": 1, "AND": 2, "+": 5, "-": 5, "*": 6, "/": 6}
 _INFIX |= dict.fromkeys(["<", "<=", "=", ">=", ">"], 4)
-_UNARY = {"is null": "{} IS NULL", "is not true": "{} IS NOT TRUE", "negative": "-{}"}
+_UNARY = {"isnan": "{} IS NULL", "not": "{} IS NOT TRUE", "negative": "-{}"}
 _TEST, _SIGN, _ATOM = 3, 7, 8
 
 

@@ -1,10 +1,10 @@
-"""A stand-in for a column, which records the NumPy operations that are done to it.
+"""A stand-in for columns, which records the NumPy operations that are done to it.
 
-Parameters stay arrays with a value for each group, so NumPy itself folds whatever depends on them
-alone. NULL plays the part of NaN.
+Parameters stay arrays with a value for each column and group, so NumPy itself folds whatever
+depends on them alone. A missing value is NaN, or NULL in SQL.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -13,18 +13,23 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-# IEEE 754 fixes the results of arithmetic and `sqrt`, and leaves these to each library.
-_ROUNDED_FREELY = {"ln", "exp", "cbrt", "sinh", "tanh", "asinh", "atanh"}
+# IEEE 754 fixes the results of arithmetic and `sqrt`. It leaves these functions to each library,
+# and the order of a sum too.
+_ROUNDED_FREELY = {"ln", "log1p", "exp", "expm1", "cbrt", "sinh", "tanh", "asinh", "atanh"}
+_ROUNDED_FREELY |= {"normal score", "row sum", "dot"}
 
 
 class UntranslatableError(Exception):
-    """Something that SQL lacks. The argument completes "it needs ..."."""
+    """Something that a target lacks. The argument completes "it needs ..."."""
 
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    # One entry for each group, or one for all. In a table, each row is a list padded with NaN.
+    # An entry for each column's groups in turn, or one for all. In a table, each row is a list
+    # padded with NaN.
     values: NDArray[Any]
+    # What it was made from, by which a step's parameter is recognised.
+    source: object = None
 
     @property
     def varies(self) -> bool:
@@ -37,7 +42,7 @@ class Identifier:
 
 
 class Expr(NDArrayOperatorsMixin):
-    """An SQL operator or function and its arguments. A `str` argument is a text literal."""
+    """An operator or a function and its arguments. A `str` argument is a text literal."""
 
     def __init__(self, operation: str, *args: Any) -> None:
         self.operation = operation
@@ -46,22 +51,22 @@ class Expr(NDArrayOperatorsMixin):
             arg if isinstance(arg, Expr | Constant | Identifier | str) else _constant(arg)
             for arg in args
         ]
-        # The column that it stems from, after which it is named in the query.
+        # The column that it stems from, after which it is named in a query.
         sources = (arg for arg in args if isinstance(arg, Expr | Identifier))
         source = next(sources, Identifier(""))
         self.column: str = source.column if isinstance(source, Expr) else source.name
-        # Whether a database gets the same last bit as NumPy.
+        # Whether every target gets the same last bit as NumPy.
         self.exact: bool = operation not in _ROUNDED_FREELY and all(
             arg.exact for arg in args if isinstance(arg, Expr)
         )
 
     def named(self) -> Self:
-        """Give it a name in the query even if it is used only once."""
+        """Give it a name in a query even if it is used only once."""
         self.wants_name = True
         return self
 
     def any(self) -> bool:
-        """Steps ask this to skip work that no row needs. A query must be ready for any row."""
+        """Steps ask this to skip work that no row needs. An export must be ready for any row."""
         return True
 
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
@@ -84,9 +89,24 @@ class Expr(NDArrayOperatorsMixin):
         raise AttributeError(name) if name.startswith("_") else UntranslatableError(name)
 
 
+def walk(roots: Iterable[Expr], known: Iterable[Expr] = ()) -> list[Expr]:
+    """All that `roots` rest on, short of the `known`. Each comes once, after its arguments."""
+    found, seen = [], set(map(id, known))
+    pending = [(root, False) for root in roots]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            found.append(node)
+        elif id(node) not in seen:
+            seen.add(id(node))
+            pending.append((node, True))
+            pending += [(arg, False) for arg in reversed(node.args) if isinstance(arg, Expr)]
+    return found
+
+
 def _constant(value: Any) -> Constant:
     values = np.ravel(value)
-    return Constant(values if values.dtype == np.bool_ else values.astype(np.float64))
+    return Constant(values if values.dtype == np.bool_ else values.astype(np.float64), value)
 
 
 def _translate(name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -103,14 +123,15 @@ def _settled(condition: Any) -> bool | None:
 
 
 def case(*branches: tuple[Any, Any], otherwise: Any = None) -> Expr:
-    """The value of the first condition that holds. NULL if none does and there is no default."""
+    """The value of the first condition that holds. Missing if none does and there is no default."""
     last = [] if otherwise is None else [otherwise]
     return Expr("case", *(part for branch in branches for part in branch), *last)
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Any:
-    settled = _settled(condition)
-    return case((condition, yes), otherwise=no) if settled is None else yes if settled else no
+    if (settled := _settled(condition)) is not None:
+        return yes if settled else no
+    return case((condition, yes), otherwise=None if no is np.nan else no)
 
 
 def _and(a: Any, b: Any) -> Any:
@@ -122,31 +143,16 @@ def _is_test(value: Any) -> bool:
     return isinstance(value, Expr) and value.operation in ("<", "<=", "=", ">=", ">", "AND", "OR")
 
 
-def _multiply(a: Any, b: Any) -> Expr:
-    # SQL does not take true for 1.
+def _multiply(a: Any, b: Any) -> Any:
+    # Neither SQL nor ONNX takes true for 1.
     return case((b, a), otherwise=0) if _is_test(b) else Expr("*", a, b)
 
 
 def _not_equal(a: Any, b: Any) -> Any:
-    # A comparison with NaN is false, where one with NULL is NULL.
-    if _is_test(a):
-        return _where(b, Expr("is not true", a), a)
-    return Expr("is not true", Expr("=", a, b))
-
-
-def _exp(x: Any) -> Expr:
-    # PostgreSQL raises an error at either end.
-    return case((x > 709.78, np.inf), (x < -745, 0), otherwise=Expr("exp", x))
-
-
-# Neither database has expm1 or log1p. Near zero these identities keep all the digits.
-def _expm1(x: Any) -> Expr:
-    small = 2 * Expr("sinh", x / 2) * Expr("exp", x / 2)
-    return case((abs(x) < 0.5, small), otherwise=_exp(x) - 1)
-
-
-def _log1p(x: Any) -> Expr:
-    return case((abs(x) < 0.5, 2 * Expr("atanh", x / (2 + x))), otherwise=Expr("ln", 1 + x))
+    if not _is_test(a):
+        return ~(a == b)
+    settled = _settled(b)
+    return (~a & b) | (a & ~b) if settled is None else ~a if settled else a
 
 
 _DIRECT = {
@@ -159,15 +165,21 @@ _DIRECT = {
     "greater_equal": ">=",
     "greater": ">",
     "bitwise_or": "OR",
-    "invert": "is not true",
-    "isnan": "is null",
+    "invert": "not",
+    "isnan": "isnan",
     "negative": "negative",
     "absolute": "abs",
+    "square": "square",
     "sqrt": "sqrt",
     "cbrt": "cbrt",
     "log": "ln",
+    "log1p": "log1p",
+    "exp": "exp",
+    "expm1": "expm1",
+    "sinh": "sinh",
     "tanh": "tanh",
     "arcsinh": "asinh",
+    "arctanh": "atanh",
 }
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -176,14 +188,10 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "multiply": _multiply,
     "bitwise_and": _and,
     "not_equal": _not_equal,
-    "exp": _exp,
-    "expm1": _expm1,
-    "log1p": _log1p,
-    # `least` and `greatest` ignore NULL, and would turn a missing value into the limit.
+    "isinf": lambda x: abs(x) >= np.inf,
+    # The targets' own functions for these can turn a missing value into the limit.
     "minimum": lambda a, b: case((a <= b, a), (a > b, b)),
     "maximum": lambda a, b: case((a >= b, a), (a < b, b)),
     "clip": lambda x, low, high: case((x < low, low), (x > high, high), otherwise=x),
     "copysign": lambda size, sign: abs(size) * case((sign < 0, -1), (sign >= 0, 1)),
-    # PostgreSQL raises an error when a product vanishes.
-    "square": lambda x: case((abs(x) < 1e-161, 0), otherwise=x * x),
 }

@@ -1,0 +1,1 @@
+"""A model as one Python module that needs only the standard library."""
