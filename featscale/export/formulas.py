@@ -51,11 +51,11 @@ def on_ties(model: Model, chain: Chain, x: Any, y: Expr) -> Expr:
     """What `Ties.correct` does, for raw values `x` and the chain's results `y`."""
     if not any(step.jumps for step in chain.steps):
         return y
-    was_single = model.profile.take(model.positions(chain.columns)).was_single
-    groups, columns = model.grouping.min.shape[1], enumerate(was_single.tolist())
-    found = {i: ties for i, single in columns if (ties := Ties.of(chain, i, single))}
+    was_single = model.profile.take(model.positions(chain.columns)).was_single.tolist()
+    found = {i: ties for i, single in enumerate(was_single) if (ties := Ties.of(chain, i, single))}
     if not found:
         return y
+    groups = model.grouping.min.shape[1]
     longest = max(np.bincount(ties.group).max() for ties in found.values())
     tables = np.full((2, len(was_single), groups, longest), np.nan)
     for i, ties in found.items():
@@ -64,7 +64,7 @@ def on_ties(model: Model, chain: Chain, x: Any, y: Expr) -> Expr:
     tied, results = map(Constant, tables.reshape(2, -1, longest))
     # PostgreSQL raises an error outside the range of a float32.
     narrowed = case(((abs(x) > 1e-37) & (abs(x) < 3e38), Expr("single", x)))
-    other_precision = np.not_equal(narrowed == x, np.repeat(was_single, groups))
+    other_precision = np.not_equal(narrowed == x, np.array(was_single, np.bool_).repeat(groups))
     position = Expr("position", tied, case((other_precision, narrowed)))
     return Expr("coalesce", Expr("element", results, position), y)
 

@@ -29,7 +29,9 @@ def export(params: str, options: Exporting) -> None:
     elif target == "python":
         from featscale.export.python.module import module
 
-        content = module(model, chains, options.unseen).encode()
+        # Features that -x takes out of the inverse must still be scaled by `transform`.
+        forward = chains_of(model, [name for name in absent if name == model.target], False)
+        content = module(model, forward, chains, options.unseen).encode()
     else:
         require("onnx", "export to ONNX")
         from featscale.export.onnx.graph import graph

@@ -159,7 +159,7 @@ KEYS = [
         ([3.0, 0.1, 1.1, 1e16, None, float("inf")], "error"),
         (["3", "1.10", "0,1", "NA"], "error"),
         (["north", "é", "true", "NA", "08:30:00", "03"], "global"),
-        ([datetime(2024, 1, 5, 9, tzinfo=TOKYO), datetime(2024, 1, 6, tzinfo=TOKYO)], "error"),
+        (["2024-01-05 09:00:00+09:00", "2024-01-06 00:00:00+09:00"], "error"),
     ],
 )
 def test_rows_find_the_group_that_transform_finds(export, trained, unseen):
@@ -193,25 +193,25 @@ def test_a_tie_keeps_its_rank_where_the_logarithm_rounds_differently(export, mon
     assert transform({"x": 5.0}) == {"x": 0.5}
 
 
+LABELS = [
+    *(["a", "b", "price"], ["b", "note", "a"], [" A", "B"], ["A", "a ", "b"], ["price"], []),
+    *(["a", "b", "a_z", "b_z"], ["a", "price"], [0, 1, 2], ["c1", "c2", "c3"], ["a", "b", 7]),
+]
+
+
 @pytest.mark.parametrize(
-    "names",
+    ("header", "options"),
     [
-        *(["a", "b", "price"], ["b", "note", "a"], [" A", "B"], ["A", "a ", "b"], ["price"], []),
-        *(["a", "b", "a_z", "b_z"], ["a", "price"], [0, 1, 2], ["c1", "c2", "c3"], ["a", "b", 7]),
+        ("a,b,price\n", {"target": "price", "scale": {"a,b": "zca", "price": "log"}}),
+        ("", {"no_header": True}),
     ],
-    ids=str,
 )
-def test_columns_are_matched_as_transform_matches_them(export, names):
-    row = {name: 2.0 + i for i, name in enumerate(names)}
-    text = "1.5,2.5,3.5\n4,7,9\n5,3,2\n"
-    scale = {"a,b": "zca", "price": "log"}
-    for data, options in [
-        ("a,b,price\n" + text, {"target": "price", "scale": scale}),
-        (text, {"no_header": True}),
-    ]:
-        scaler, module = fit(write("t.csv", data), **options), export()
-        agree(module["transform"], scaler.transform, row)
-        agree(module["inverse"], scaler.inverse, row)
+def test_columns_are_matched_as_transform_matches_them(export, header, options):
+    scaler = fit(write("t.csv", header + "1.5,2.5,3.5\n4,7,9\n5,3,2\n"), **options)
+    module = export()
+    rows = [{label: 2.0 + i for i, label in enumerate(labels)} for labels in LABELS]
+    for name in ("transform", "inverse"):
+        assert {agree(module[name], getattr(scaler, name), row) for row in rows} == {True, False}
 
 
 HOSTILE = [
@@ -260,6 +260,16 @@ def test_a_row_norm_has_no_inverse(cli, export):
     fit({"a": [1.5, 2], "b": [3.5, 5]}, method="l2")
     assert "inverse" not in export()
     assert "l2 has no inverse" in cli("export", "p.json", "--inverse", "-o", "s.py", code=2).err
+
+
+def test_columns_left_out_of_the_inverse_are_still_scaled(export):
+    data = {"a": [1.5, 2], "b": [3.5, 5], "price": [10.0, 30]}
+    fit(data, method="l2", target="price", scale={"price": "standard"})
+    with pytest.raises(ValueError, match="a row norm has no inverse"):
+        export()["inverse"]({"a": 0.6, "b": 0.8, "price": 1})
+    module = export("--inverse", "-x", "a,b")
+    scaled = module["transform"]({"a": 3, "b": 4, "price": 30})
+    assert module["inverse"](scaled) == {"a": 0.6, "b": 0.8, "price": 30}
 
 
 def test_module_follows_the_formula_of_the_step(export, monkeypatch):

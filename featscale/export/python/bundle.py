@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 from importlib import import_module
+from types import CodeType
 
 
 def bundle(code: str, modules: Sequence[str]) -> tuple[str, str]:
     """The imports and the definitions for the names that `code` takes from `modules`."""
-    statements = ast.parse(code).body
-    names = sorted({name for statement in statements for name in _free_names(statement)})
-    attributes = _attributes(code)
+    # Compiling finds them much sooner than a walk through large tables of parameters does.
+    names = sorted(attributes := _mentioned(compile(code, "the module", "exec")))
     # A method comes along if anything mentions its name, and may then mention others.
     while True:
         found = _Bundle(attributes)
@@ -105,6 +105,12 @@ def _span(statement: ast.stmt, lines: Sequence[str]) -> range:
     while lines[start - 1].strip()[:1] in ("#", ""):
         start -= 1
     return range(start, statement.end_lineno or start)
+
+
+def _mentioned(code: CodeType) -> set[str]:
+    """Its global names and attributes."""
+    inner = (_mentioned(part) for part in code.co_consts if isinstance(part, CodeType))
+    return set(code.co_names).union(*inner)
 
 
 def _free_names(tree: ast.AST) -> set[str]:

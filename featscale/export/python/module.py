@@ -37,15 +37,18 @@ def inverse(row: dict) -> dict:
     return INVERSE.run(row)'''
 
 
-def module(model: Model, chains: Sequence[Chain], unseen: Unseen) -> str:
+def module(
+    model: Model, forward: Sequence[Chain], backward: Sequence[Chain], unseen: Unseen
+) -> str:
+    """`forward` has the chains for `transform`, and `backward` those for `inverse`."""
     steps, top = _Steps(model), [_TRANSFORM]
     settings = [f"TRAINED = {_listed(map(repr, model.origin.columns))}"]
     if model.by:
         settings.append(_groups(model, unseen))
-    settings.append(_route(model, [steps.chain(chain, False) for chain in chains], False))
-    if any(map(is_invertible, chains)):
+    settings.append(_route(model, [steps.chain(chain, False) for chain in forward], False))
+    if any(map(is_invertible, backward)):
         top.append(_INVERSE)
-        settings.append(_route(model, [steps.chain(chain, True) for chain in chains], True))
+        settings.append(_route(model, [steps.chain(chain, True) for chain in backward], True))
     top += steps.functions
     imports, carried = bundle("\n".join([*top, *settings]), _CARRIED)
     return "\n\n\n".join([f"{_HEAD}\n\n{imports}", *top, carried, "\n\n".join(settings)]) + "\n"
