@@ -1,8 +1,9 @@
-"""Time the Python API beside a peer: in_process.py SOURCE frame|row|file RUNS peers|alone
+"""Time the Python API beside a peer: in_process.py SOURCE frame|row|module|file RUNS peers|alone
 
 Prints the fewest seconds of a call, ours first.
 """
 
+import runpy
 import sys
 import tempfile
 import timeit
@@ -14,6 +15,7 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 import featscale
+from featscale.cli.main import run
 
 ROW_CALLS = 2000
 
@@ -35,6 +37,14 @@ def file_to_file(source: str, runs: int, peers: bool) -> None:
     print(mine, *sorted(others)[:1])
 
 
+def exported(scaler: featscale.Scaler):
+    """The `transform` of the module that `featscale export` writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        scaler.save(f"{folder}/scaler.json")
+        run(["export", f"{folder}/scaler.json", "-o", f"{folder}/scale.py"])
+        return runpy.run_path(f"{folder}/scale.py")["transform"]
+
+
 def main(source: str, case: str, runs: str, peers: str) -> None:
     frame = pd.read_parquet(source)
     columns = [name for name in frame.columns if name.startswith("x_")]
@@ -53,9 +63,10 @@ def main(source: str, case: str, runs: str, peers: str) -> None:
         peer = StandardScaler().fit(frame[columns].to_numpy())
         (row,) = frame[columns].head(1).to_dict("records")
         array = np.array([list(row.values())])
+        transform = exported(scaler) if case == "module" else scaler.transform
 
         def ours():
-            return scaler.transform(row)
+            return transform(row)
 
         def theirs():
             return peer.transform(array)

@@ -28,6 +28,7 @@ CSV_PATHS = [
 PYTHON_CALLS = [
     ("frame", "tall.parquet", "fit and transform the tall DataFrame"),
     ("row", "tall.parquet", "transform one row"),
+    ("module", "tall.parquet", "one row through the exported module"),
     ("file", "mixed.parquet", "file to file, mixed Parquet"),
     ("file", "tall.parquet", "file to file, tall Parquet"),
     ("file", "tall.csv", "file to file, tall CSV"),
