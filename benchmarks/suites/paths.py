@@ -31,6 +31,7 @@ PYTHON_CALLS = [
     ("arrow", "tall.parquet", "fit and transform the tall table, Arrow"),
     ("array", "tall.parquet", "fit and transform the tall table, NumPy"),
     ("row", "tall.parquet", "transform one row"),
+    ("module", "tall.parquet", "one row through the exported module"),
     ("file", "mixed.parquet", "file to file, mixed Parquet"),
     ("file", "tall.parquet", "file to file, tall Parquet"),
     ("file", "tall.csv", "file to file, tall CSV"),

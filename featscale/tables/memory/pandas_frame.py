@@ -44,7 +44,11 @@ class _FrameCells(ArrowCells):
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         def spell(cell: Any) -> str:
             # A number among text is there, but shows no notation.
-            return cell.strip() if isinstance(cell, str) else "0" * (isinstance(cell, Number) and cell == cell)
+            return (
+                cell.strip()
+                if isinstance(cell, str)
+                else "0" * (isinstance(cell, Number) and cell == cell)
+            )
 
         return [list(map(spell, np.asarray(self.values(name)[rows], object))) for name in names]
 
