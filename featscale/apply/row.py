@@ -71,7 +71,9 @@ def _number(value: Any, notation: Notation, name: str, is_boolean: bool) -> floa
         return float(value)
     cell = (cell_text(value, notation.decimal) or "").strip()
     if cell not in notation.missing:
-        cell = without(notation.units.get(name, ""), cell)
+        written, cell = cell, without(notation.units.get(name, ""), cell)
+        if cell == written and isinstance(value, str) and notation.needs_unit(name):
+            return None
     number = notation.read(cell)
     if number is None and cell in notation.missing:
         return np.nan

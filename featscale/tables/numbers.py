@@ -24,7 +24,7 @@ def read_numbers(
     if name is not None and name in notation.units:
         cells, has_unit = _without_unit(cells, notation.units[name], text)
         text &= ~(has_unit & to_mask(pc.is_in(cells, missing)))
-        readable = _starts_like_number(cells) & (has_unit | (not notation.needs_units))
+        readable = _starts_like_number(cells) & (has_unit | (not notation.needs_unit(name)))
     else:
         readable = _starts_like_number(cells)
     if booleans:

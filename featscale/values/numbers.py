@@ -64,6 +64,10 @@ class Notation:
         numbers = (number for token in tokens if (number := self.number(token)) is not None)
         return replace(self, na=(*self.na, *tokens), sentinels=(*self.sentinels, *numbers))
 
+    def needs_unit(self, name: str) -> bool:
+        """Whether a bare number in text is refused. Without its %, 0.07 may well mean 7%."""
+        return name in self.units and (self.needs_units or self.units[name] in "%‰")
+
     def reads_like(self, other: "Notation") -> bool:
         """Whether a cell that is a number in both is the same number."""
         return self.decimal == other.decimal and set(self.sentinels) == set(other.sentinels)

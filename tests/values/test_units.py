@@ -101,3 +101,15 @@ def test_a_sign_changes_no_result(cli, seed):
         return cli("fit-transform", write("in.csv", text), "--digits", 10).out
 
     assert scale(form.format) == scale(str)
+
+
+def test_a_percentage_in_text_needs_its_sign(cli):
+    cli("fit", table("in.csv", x=["5%", "6%"]), "-m", "minmax", "-p", "p.json")
+    frame, scaler = pd.DataFrame({"x": ["0.07"]}), featscale.load("p.json")
+    frame.to_parquet("later.parquet")
+    for data in (table("later.csv", x=frame.x), "later.parquet"):
+        assert "values are in %" in cli("transform", data, "-p", "p.json", code=1).err
+    for data in (frame, {"x": "0.07"}):
+        with pytest.raises(FeatscaleError, match="is not a number"):
+            scaler.transform(data)
+    assert scaler.transform({"x": 7}) == scaler.transform({"x": "7%"}) == {"x": 2}
