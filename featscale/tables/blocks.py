@@ -68,6 +68,8 @@ class Span(NamedTuple):
     # For CSV: which run of a fixed number of rows it is, and whether it is only a part of that run.
     page: int | None = None
     partial: bool = False
+    # For CSV: how many empty rows follow a block that `closes`.
+    rows_after: int = 0
 
     @property
     def seed(self) -> int:

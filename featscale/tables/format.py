@@ -25,6 +25,8 @@ class Request:
     decodes: bool = False
     # The sidecar that will be applied, which knows the columns and how training was read.
     model: "Model | None" = None
+    # A dataset's first file, and the rows that `--header-rows` put below its names.
+    first_header: tuple[str, Sequence[Sequence[str]] | None] = ("", None)
 
 
 @dataclass(frozen=True)

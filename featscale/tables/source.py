@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, islice
 from typing import Any
 
 from featscale.errors import FeatscaleError, UsageError, listing
@@ -106,7 +106,7 @@ class _Opener:
     def open_dataset(self, location: Location) -> Source:
         root, paths, skipped = dataset.list_files(location)
 
-        def open_one(path: str) -> tuple[File, Status | None] | None:
+        def open_one(opener: _Opener, path: str) -> tuple[File, Status | None] | None:
             child = root.child(path)
             status = child.status()
             if status is not None and status.kind == "stream":
@@ -116,11 +116,16 @@ class _Opener:
                 )
             if status is not None and status.size == 0 and dataset.is_job_output(path):
                 return None
-            file = self.open(child, status)
+            file = opener.open(child, status)
             file.relative, file.partition = path, dataset.partition_of(path)
             return file, status
 
-        opened = list(filter(None, root.each(open_one, paths)))
+        opener = self
+        if self.request.reading.header_rows:
+            for file, _ in islice(filter(None, map(partial(open_one, self), paths)), 1):
+                header = file.location.name, file.layout.subheader
+                opener = replace(self, request=replace(self.request, first_header=header))
+        opened = list(filter(None, root.each(partial(open_one, opener), paths)))
         if not opened:
             raise FeatscaleError(f"{location.name} has only empty files")
         files = [file for file, _ in opened]

@@ -1,6 +1,6 @@
 """A CSV file whose layout is known: cutting it, and reading its blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,8 +18,9 @@ from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.column_types import find_types
 from featscale.tables.csv.cutter import Paging, cut
 from featscale.tables.csv.detect.encoding import check_guess, to_utf8
+from featscale.tables.csv.detect.joins import Joins
 from featscale.tables.csv.dialect import Dialect
-from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks
+from featscale.tables.csv.grid import Grid, QuoteError, RowError, blanks, count_rows
 from featscale.tables.csv.misfits import misfit, refuse_footer
 from featscale.tables.location import Location
 
@@ -55,6 +56,9 @@ class Header:
 class CsvFile(File):
     dialect: Dialect
     header: Header
+    joins: Joins
+    # The cells that are missing values. Blocks are read before `notation` knows them.
+    missing: frozenset[str]
     # Where the rows begin, as an offset into the text and as a line.
     body: int
     body_line: int
@@ -142,15 +146,22 @@ class CsvFile(File):
         paging = Paging(self._page_rows, tail, empty, keeps=self.size is None)
         # A block waits until it is known whether anything but empty rows follows it.
         waiting: list[Block] = []
-        for c in cut(self._text(start), self.dialect, paging, self.location.name, self.body_line):
+        text = self._checked(self._text(start))
+        for c in cut(text, self.dialect, paging, self.location.name, self.body_line):
             if not c.empty:
                 yield from waiting
                 waiting = []
             span = Span(self.number, start, c.size, c.line, c.last, False, c.page, c.partial)
             waiting.append(Block(self, span, c.data))
             start += c.size
-        for block in waiting:
-            yield Block(self, block.span._replace(closes=True), block.payload)
+        counts = [count_rows(self.content(block), self.dialect) for block in waiting[1:]]
+        for i, block in enumerate(waiting):
+            span = block.span._replace(closes=True, rows_after=sum(counts[i:]))
+            yield Block(self, span, block.payload)
+
+    def _checked(self, text: Iterable[bytes]) -> Iterator[bytes]:
+        name, width = self.location.name, len(self.names)
+        return self.joins.checked(text, self.dialect, width, name, keep=self.footer == 0)
 
     def _text(self, skip: int) -> Iterator[bytes]:
         with reading_text(self.location, self.dialect.encoding):
@@ -187,6 +198,8 @@ class CsvFile(File):
             cells.padding = cells.grid.empty_rows_at_end() if span.closes else 0
             return cells
         footer, whole = (self.footer or 0) if span.last else 0, span.start == self.body
+        if whole and span.last:  # A small file is not cut.
+            list(self._checked([data]))
         try:
             grid = Grid.scan(data, self.dialect, width, footer)
         except RowError as error:

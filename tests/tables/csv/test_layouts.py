@@ -52,7 +52,6 @@ FOUND = {
     "unnamed columns": ("a,,\n.5,2.5,3.5\n1.5,6.5,7.5\n", "a,,\n0.0,0.0,0.0\n1.0,1.0,1.0\n"),
     "row names": ('"x"\t"y"\n"u"\t1.5\t2\n"v"\t2\t6\n', '"x"\t"y"\n"u"\t0.0\t0.0\n"v"\t1.0\t1.0\n'),
     "row numbers": ('"a" "x"\n"3" "u v" 2\n"7" "w" 6\n', '"a" "x"\n"3" "u v" 0.0\n"7" "w" 1.0\n'),
-    "bare row names": ("x,y\nu,1.5,2\nv,2.5,6\n", "x,y\nu,0.0,0.0\nv,1.0,1.0\n"),
     "row names of a vector": ('"x"\n"1" 2\n"2" 6\n', '"x"\n"1" 0.0\n"2" 1.0\n'),
     "spaces and a tab": (
         'x  y\ta\n2.  3\t"u v"\n6.  7\t"w"\n',
@@ -64,13 +63,12 @@ FOUND = {
         "x\ty\ta\n0.0\t\tu\n1.0\t0.0\tv\n",
     ),
     "a commented header": ("# title\n# x,y\n#\n2,3\n6,7\n", "# x,y\n0.0,0.0\n1.0,1.0\n"),
-    "numpy's header": ("# x y\n2 3\n6 7\n", "# x y\n0.0 0.0\n1.0 1.0\n"),
     "comments below the header": ("a,x\n# one, two\n#3\nu,2\nv,6\n", "a,x\nu,0.0\nv,1.0\n"),
     "hashes in cells": ("a,x\n#f00,2\n# 1,6\n", "a,x\n#f00,0.0\n# 1,1.0\n"),
     "brackets in names": ("[a],[x]\nu,2\nv,6\n", "[a],[x]\nu,0.0\nv,1.0\n"),
     "a row equal to a header of numbers": (
-        "0,1,2\n0,1,2\n4,5,6\n",
-        "0,1,2\n0.0,0.0,0.0\n1.0,1.0,1.0\n",
+        "0,1,2\n0,1,2\n0,5,2\n4,1,6\n",
+        "0,1,2\n0.0,0.0,0.0\n0.0,1.0,0.0\n1.0,0.0,1.0\n",
     ),
     "average as a category": (
         "a,x\nu,1.5\nv,3.5\naverage,2\n",
@@ -91,6 +89,21 @@ SCALED_SUMS = "a,x\nu,0.0\nu,1.0\n" + "u,0.5\n" * 3
 # The text, what the message says, the options that it names, and the result with those.
 SETTLED = {
     "no header": ("2,u\n6,v\n", "line 1: this looks like data", "--no-header", "0.0,u\n1.0,v\n"),
+    "bare row names": (
+        "x,y\nu,1,2\nv,2,6\n",
+        "3 fields where the table has 2",
+        "--header 1",
+        "x,y\nu,0.0,0.0\nv,1.0,1.0\n",
+    ),
+    "numpy's header": ("# x y\n2 3\n6 7\n", "comment", "--header 1", "# x y\n0.0 0.0\n1.0 1.0\n"),
+    "a comment as wide": ("# in C\n2 3\n6 7\n", "comment", "--no-header", "0.0 0.0\n1.0 1.0\n"),
+    "a comment with a year": ("# in 2024\n2 3\n6 7\n", "comm", "--no-header", "0.0 0.0\n1.0 1.0\n"),
+    "whole numbers equal to their header": (
+        "0,1,2\n0,1,2\n4,5,6\n",
+        "may be data, or the header again",
+        "--skip-footer 0",
+        "0,1,2\n0.0,0.0,0.0\n1.0,1.0,1.0\n",
+    ),
     "numbers as names": ("a,7\nu,2\nv,6\n", "like data", "--header 1", "a,7\nu,0.0\nv,1.0\n"),
     "amounts": ("u,$2\nv,$6\n", "like data", "--no-header", "u,0.0\nv,1.0\n"),
     "two flags": ("0,1,u\n2,1,v\n", "like data", "--no-header", "0.0,1,u\n1.0,1,v\n"),

@@ -29,7 +29,7 @@ def footer_start(cells: CsvCells, closes: bool, cut: bool = False) -> int | None
 
     `closes` says that no rows follow these, and `cut` that those which follow are a footer.
     """
-    stop, missing = cells.rows - cells.padding, cells.file.notation.missing
+    stop, missing = cells.rows - cells.padding, cells.file.missing
     gaps = cells.grid.after_gaps().tolist()
     starts = [row for row in gaps if row < stop] if len(gaps) <= _MOST_GAPS else []
     notes = stop

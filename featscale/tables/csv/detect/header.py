@@ -75,6 +75,12 @@ class Top:
             # The comment only happens to be as wide as rows that start with their names.
             if len(row.cells) == width - 1 and not any(map(is_number, row.cells)):
                 return row
+        if self._is_prose(first):
+            raise FeatscaleError(
+                f"{self.name}, line {first.start + 1}: it is unclear whether this comment holds "
+                "the column names",
+                f"Pass --header {first.start + 1} if it does, or --no-header if the file has none.",
+            )
         if self._names(first):
             return first
 
@@ -143,11 +149,15 @@ class Top:
         marked = re.match(r"#(\s|#|$)", row.cells[0]) is not None
         if len(row.cells) != self.width:
             return marked or len(row.cells) == 1
-        return marked and bool(self.crossing(row).words)
+        return self._is_prose(row) or (marked and bool(self.crossing(row).labels))
+
+    def _is_prose(self, row: Row) -> bool:
+        """Between spaces, any comment of as many words as there are columns is a full row."""
+        return self.delimiter == " " and row.cells[0].startswith("# ") and not row.quoted
 
     def crossing(self, row: Row) -> Crossing:
         """What the row has in the columns that hold numbers below it."""
-        return cross(row.cells, self._below(row) * (len(row.cells) == self.width), self.missing)
+        return cross(row.cells, self.below(row) * (len(row.cells) == self.width), self.missing)
 
     def _below_notes(self, full: Sequence[Row]) -> Row:
         """The first of these rows, past any notes that are as wide as the table.
@@ -172,7 +182,7 @@ class Top:
     def _after(self, row: Row) -> Iterator[Row]:
         return (r for r in self.rows if r.start > row.start and (len(r.cells) > 1 or r.filled))
 
-    def _below(self, row: Row) -> list[list[str]]:
+    def below(self, row: Row) -> list[list[str]]:
         below = (r.cells for r in self._after(row) if len(r.cells) == self.width)
         return list(islice(below, NEIGHBOURS))
 
@@ -190,7 +200,7 @@ class Top:
             return False
         run = [int(number) for number in numbers.values()]
         steps = {b - a for a, b in pairwise(run)}
-        below = [cells[i].strip() for cells in self._below(row) for i in numbers]
+        below = [cells[i].strip() for cells in self.below(row) for i in numbers]
         if run[0] == 0 and steps == {1}:
             # Beside text or above whole numbers, a 0 and a 1 are as likely to be data.
             return len(run) > 2 or (row.filled == 2 and any(re.search("[.,]", c) for c in below))

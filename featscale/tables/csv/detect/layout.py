@@ -16,6 +16,7 @@ from featscale.tables.csv.detect import encoding as encodings
 from featscale.tables.csv.detect.first_lines import Head
 from featscale.tables.csv.detect.foreign import refuse_archive, refuse_other_text
 from featscale.tables.csv.detect.header import Top
+from featscale.tables.csv.detect.joins import find_joins
 from featscale.tables.csv.detect.names import column_names, has_row_names
 from featscale.tables.csv.detect.separator import (
     Row,
@@ -74,8 +75,13 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         if row.start + 1 != usual.header:
             top.check_titles(row, partial(_rows_from, head, dialect))
         _check_complete(row, head, name)
-        kept = [row, *subheader(top, row, reading.header_rows, usual.subheader)]
+        whose, like = ("the training data", usual.subheader) if trained else request.first_header
+        kept = [row, *subheader(top, row, reading.header_rows, like, whose)]
         headers, header = _name_columns(top, kept, head, dialect, request)
+        if header.short:
+            notes.append(f"took the first field of each row in {name} for a row name")
+        if like is None and any(map(is_number, chain(*header.subheader))):
+            notes.append(f"--header-rows put a row with numbers in the header of {name}")
         body = top.end_of_remarks(kept[-1])
     titles = [r for r in top.rows if r.start < body and r.filled and r not in kept]
     if titles:
@@ -83,7 +89,8 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     names, repeated = unique_names(headers)
 
     line_end = head.lines[row.stop - 1].removeprefix(head.lines[row.stop - 1].rstrip(b"\r\n"))
-    top_lines = _top_lines(top, kept, titles, head, len(names))
+    joins = find_joins(top, kept, titles, head, dialect)
+    dialect = replace(dialect, line_end=line_end or b"\n", bom=head.has_bom)
     # A stream of unknown length is taken to be long.
     length = content.size or len(head.data) * (1 if head.whole else 1000)
     return CsvFile(
@@ -92,7 +99,9 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         repeated=repeated,
         weight=length // 8,
         notes=tuple(notes),
-        dialect=replace(dialect, line_end=line_end or b"\n", bom=head.has_bom, top_lines=top_lines),
+        dialect=replace(dialect, top_lines=joins.skipped),
+        joins=joins,
+        missing=missing,
         header=header,
         body=head.offset(body),
         body_line=body + 1,
@@ -183,25 +192,13 @@ def _name_columns(
     neighbours = [*head.lines[: row.start][-1:], *head.lines[row.stop :][:1]]
     is_apart = head.lines[row.start].startswith(b"#" + dialect.delimiter.encode())
     commented = is_apart or any(line.startswith(b"#") for line in neighbours)
-    below, told = top.rows_below(rows[-1], 20), bool(request.reading.header)
-    short = has_row_names(row, below, dialect.delimiter, told, known)
+    told = bool(request.reading.header) or known[:1] == ("",)
+    short = has_row_names(row, top.rows_below(rows[-1], 20), told, top.name)
     cells = [[""] * short + r.cells for r in rows]
     names = column_names(cells, commented, model)
     spelt = {name: cell for name, cell in zip(names, cells[0], strict=True) if name != cell}
     lines = tuple(head.text(r.start, r.stop) for r in rows)
     return names, Header(lines, tuple(tuple(r.cells) for r in rows[1:]), spelt, short)
-
-
-def _top_lines(
-    top: Top, header: Sequence[Row], titles: Sequence[Row], head: Head, width: int
-) -> frozenset[bytes]:
-    """The lines at the top that no row of data can be equal to."""
-    rows = [row for row in titles if len(row.cells) != width or row.is_comment]
-    rows += [row for row in header[:1] if row.filled and not all(map(is_number, row.cells))]
-    for row in header[1:]:
-        cells = [cell for cell in row.cells if cell.strip() not in top.missing]
-        rows += [row] * bool(cells and not any(map(is_number, cells)))
-    return frozenset(head.text(row.start, row.stop) for row in rows)
 
 
 def _rows_from(head: Head, dialect: Dialect, line: int) -> int | None:

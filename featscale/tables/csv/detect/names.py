@@ -3,40 +3,37 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
+from featscale.errors import FeatscaleError
 from featscale.model.model import Model
 from featscale.tables.csv.detect.separator import Row, is_number, without_hash
 
 
-def has_row_names(
-    header: Row, below: Sequence[Row], delimiter: str, told: bool, known: Sequence[str]
-) -> bool:
+def has_row_names(header: Row, below: Sequence[Row], told: bool, name: str) -> bool:
     """Whether each row starts with a name that the header has no field for, as R writes it.
 
-    A separator at each row's end or inside a number also makes a row too long, and would put the
-    names above the wrong columns. `told` says that the header's line is certain, and `known` are
-    a sidecar's columns.
+    A stray separator also makes a row too long, and would put the names above the wrong columns.
+    So it takes R's quotes, or being `told` by `--header` or a sidecar.
     """
-    rows = list(takewhile(lambda row: len(row.cells) == len(header.cells) + 1, below))
-    fitting = (r for r in below if len(r.cells) == len(header.cells) and r.cells != header.cells)
-    if not rows or any(any(map(is_number, row.cells)) for row in fitting):
-        return False
-    if not any(row.cells[-1].strip() for row in rows):
+    width = len(header.cells)
+    rows = list(takewhile(lambda row: len(row.cells) == width + 1, below))
+    fitting = (r for r in below if len(r.cells) == width and r.cells != header.cells)
+    if not any(row.cells[-1].strip() for row in rows) or any(
+        any(map(is_number, row.cells)) for row in fitting
+    ):
         return False
     if header.quoted and all(row.quoted for row in rows):
         return True
-    labels = {row.cells[0].strip() for row in rows}
-    if any(re.fullmatch(r"-?\d*[.,]\d+", label) for label in labels):
+    if any(re.fullmatch(r"-?\d*[.,]\d+", row.cells[0].strip()) for row in rows):
         return False
-    if delimiter == "," and all(map(_may_split_number, rows)):
-        return False
-    is_header = told or not any(map(is_number, header.cells))
-    return list(known[:1]) == [""] or (is_header and len(labels) == len(rows) > 1)
-
-
-def _may_split_number(row: Row) -> bool:
-    return any(is_number(a) and "." not in a and b.isdigit() for a, b in pairwise(row.cells))
+    if not told:
+        raise FeatscaleError(
+            f"{name}, line {rows[0].start + 1}: {width + 1} fields where the table has {width}",
+            "Quote cells that hold the separator, and give the header a field for each column.\n"
+            f"Only if each row starts with a row name, as in R, pass --header {header.start + 1}.",
+        )
+    return True
 
 
 def column_names(

@@ -106,7 +106,8 @@ def is_padded(lines: Sequence[str], delimiter: str) -> bool:
 
 def find_delimiter(lines: Sequence[str], reading: Reading) -> str:
     mark = _most_regular(lines, reading)
-    return " " if mark == "\t" and _tabs_only_align(lines, (reading.header or 1) - 1) else mark
+    has_tabs = mark in "\t " and any("\t" in line for line in lines[:200])
+    return _tab_or_space(lines, (reading.header or 1) - 1, mark) if has_tabs else mark
 
 
 def _most_regular(lines: Sequence[str], reading: Reading) -> str:
@@ -143,14 +144,28 @@ def _most_regular(lines: Sequence[str], reading: Reading) -> str:
     return ";" if "," in number_marks else ","
 
 
-def _tabs_only_align(lines: Sequence[str], skip: int) -> bool:
-    """Whether tabs cut the rows of data unevenly, and runs of spaces and tabs cut them evenly."""
-    fields = {row.start: len(row.cells) for row in split(lines, "\t", False, skip) if row.cells}
-    if len(set(fields.values())) == 1:
-        return False
-    rows = (row for row in split(lines, " ", False, skip) if row.start in fields)
-    data = [row for row in rows if not row.is_comment and any(map(is_number, row.cells))]
+def _tab_or_space(lines: Sequence[str], skip: int, likely: str) -> str:
+    """Doubled tabs make a row too long. One that is too short is not mended at its spaces."""
+    tabbed = {row.start: row for row in split(lines, "\t", False, skip) if row.cells}
+    if len({len(row.cells) for row in tabbed.values()}) == 1:
+        return likely
+    rows = (row for row in split(lines, " ", False, skip) if row.start in tabbed)
+    pairs = [(tabbed[row.start], row) for row in rows if not row.is_comment]
     # Titles and notes lie outside the rows that have a tab.
-    tabbed = [i for i, row in enumerate(data) if fields[row.start] > 1]
-    data = data[min(tabbed, default=0) : max(tabbed, default=0) + 1]
-    return len({fields[row.start] for row in data}) > 1 == len({len(row.cells) for row in data})
+    inside = [i for i, (row, _) in enumerate(pairs) if len(row.cells) > 1]
+    pairs = pairs[min(inside, default=0) : max(inside, default=-1) + 1]
+    data = [(row, spaced) for row, spaced in pairs if any(map(is_number, spaced.cells))]
+    cut = [spaced for row, spaced in data if row.filled < spaced.filled]
+    has_words = any(cuts_words(lines[row.start]) for row in cut)
+    if cut and len(cut) < len(pairs) * (0.5 if has_words or len(cut) == 1 else 0.25):
+        return "\t"
+    by_tabs, by_spaces = ({len(pair[side].cells) for pair in data} for side in (0, 1))
+    return " " if len(by_tabs) > 1 == len(by_spaces) and not has_words else likely
+
+
+def cuts_words(line: str) -> bool:
+    """Whether a space in it may be part of a cell between tabs, as in `Route 66` or `1 000`."""
+    if re.search(r"(^|\t)\d{1,3} \d{3}\b", line):
+        return True
+    cells = (cell.split() for cell in re.sub(r'"[^"]*"', "0", line).split("\t"))
+    return any(len(words) > 1 and not all(map(is_number, words)) for words in cells)

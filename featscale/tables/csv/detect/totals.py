@@ -27,6 +27,10 @@ def is_label(cell: str) -> bool:
     return _LABEL.fullmatch(cell) is not None
 
 
+def starts_with_label(cell: str) -> bool:
+    return _LABEL.match(cell) is not None
+
+
 def refuse_totals(
     cells: CsvCells, earlier: Iterable[CsvCells] | None, whole: bool, footer: int = 0
 ) -> None:
@@ -61,7 +65,7 @@ def refuse_totals(
     if run and (is_long or not (are_means or chancy)):
         raise refusal(quote(run[0]))
     # With no label, or one such as "Total sales" or "average", only the arithmetic can tell.
-    labelled = any(map(_LABEL.match, labels))
+    labelled = any(map(starts_with_label, labels))
     if (not labelled and labels[0]) or (run and are_means and chancy):
         return
     x = cells.numbers(names).x
