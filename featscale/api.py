@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from functools import cached_property
 from typing import Any, TypeVar, overload
 
 from featscale.errors import UsageError
@@ -68,7 +67,7 @@ class Scaler:
     def _repr_html_(self) -> str:
         return inspect(self)._repr_html_()
 
-    @cached_property
+    @property
     def params(self) -> Mapping[str, list[dict[str, Any]]]:
         """Each scaled column's steps with their parameters. With groups, the ungrouped fit's."""
         chains = self._model.chains
@@ -148,7 +147,9 @@ class Scaler:
 
         For a Series or a 1-D array, such as predictions, `columns` names the fitted column.
         """
-        return self._run(data, Undoing(texts(columns), texts(map), unseen), options)
+        return self._run(
+            data, Undoing(texts(() if columns is None else columns), texts(map), unseen), options
+        )
 
     def _run(self, data: Any, how: Policy | Undoing, options: dict[str, Any]) -> Any:
         if not options:
@@ -184,7 +185,12 @@ def fit(
     """
     named = None if columns is None else texts(columns)
     options |= {"method": NONE if named == () else method, "columns": named, "exclude": exclude}
-    options |= {"target": target, "scale": scale, "shared": shared and pools(shared), "by": by}
+    options |= {
+        "target": target,
+        "scale": scale,
+        "shared": None if shared is None else pools(shared),
+        "by": by,
+    }
     options |= {"weight": weight, "where": where, "date_format": date_format, "force": force}
     groups = Recipe, Reading, Running
     if config is not None:
@@ -201,17 +207,14 @@ def fit(
 
 
 def inspect(
-    data: Any, scaler: Scaler | None = None, *, plot: Path | None = None, **options: Any
+    data: Any, scaler: Scaler | Path | None = None, *, plot: Path | None = None, **options: Any
 ) -> Report:
     """Describe data, a scaler, or with both what the scaler does to the data.
 
     The keywords are the options of `featscale inspect`, such as columns, target and where.
     """
     columns, rows, reading, running = as_options(options, Columns, Filter, Reading, Running)
-    subject, model = (
-        data._model if isinstance(data, Scaler) else _path(data),
-        scaler._model if scaler else None,
-    )
+    subject, model = (x._model if isinstance(x, Scaler) else _path(x) for x in (data, scaler))
     with Session(running) as session:
         document = inspect_subject(
             session, subject, model, columns, rows, reading, _path(plot), draw

@@ -14,6 +14,10 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 
+def positional_names(width: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(width))
+
+
 def words(name: str) -> list[str]:
     """Split `user_id`, `PassengerId` or `test2` into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name)]
@@ -27,7 +31,7 @@ def pools(shared: str | Iterable[str | Iterable[object]]) -> list[str]:
     ]
     return (
         found
-        if any(re.search("[,:*?]", pool) for pool in found)
+        if any(re.search("[,:*]", pool) for pool in found)
         else [",".join(found)] * bool(found)
     )
 

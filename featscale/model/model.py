@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from featscale.arrays import Floats, Ints
-from featscale.errors import FeatscaleError
+from featscale.errors import FeatscaleError, UsageError, listing, plural
 from featscale.model.chain import Chain
 from featscale.model.profile import Profile
+from featscale.names import positional_names
 from featscale.values.keys import KeyIndex
 from featscale.values.marks import Marks
 
@@ -121,6 +122,23 @@ class Model:
     @property
     def by(self) -> tuple[str, ...]:
         return self.grouping.by
+
+    @cached_property
+    def is_positional(self) -> bool:
+        """Whether it was fitted on an array, whose columns are x0, x1 and so on."""
+        return self.origin.columns == positional_names(len(self.origin.columns))
+
+    def names_by_position(self, width: int) -> tuple[str, ...]:
+        """For data without names. A column more or less would shift the others, so none may be."""
+        columns = self.origin.columns
+        features = tuple(name for name in columns if name != self.target)
+        if width != len(features) and not (self.is_positional and width == len(columns)):
+            raise UsageError(
+                f"the data has {plural(width, 'column')} without names, and the scaler was fitted "
+                f"on {len(features)}{' and a target' * (features != columns)}",
+                f"In order, they are {listing(features)}.",
+            )
+        return features if width == len(features) else columns
 
     def profile_for(self, purpose: str) -> Profile:
         """The profile, for what cannot do without one. `purpose` completes "no profile ..."."""

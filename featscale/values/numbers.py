@@ -24,6 +24,7 @@ OTHER_MARK = {".": ",", ",": "."}
 SIGN = r"[+\-−]?"
 # 1.234 and 1,234, in which the mark can be a decimal or a thousands mark.
 DOUBTFUL = rf"^{SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
+_MULTIPLIERS = ("%", "‰", "k", "K", "M", "B", "bn")
 _NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 
 
@@ -63,6 +64,10 @@ class Notation:
         tokens = tuple(tokens)
         numbers = (number for token in tokens if (number := self.number(token)) is not None)
         return replace(self, na=(*self.na, *tokens), sentinels=(*self.sentinels, *numbers))
+
+    def needs_unit(self, name: str) -> bool:
+        """Whether a bare number in text is refused. Without its %, 0.07 may well mean 7%."""
+        return name in self.units and (self.needs_units or self.units[name] in _MULTIPLIERS)
 
     def reads_like(self, other: "Notation") -> bool:
         """Whether a cell that is a number in both is the same number."""

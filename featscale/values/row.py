@@ -24,11 +24,15 @@ def row_notation(
     return replace(told, decimal=found.decimal, thousands=found.thousands)
 
 
-def read_cell(cell: str, notation: Notation, name: str, is_boolean: bool) -> float | None:
+def read_cell(
+    cell: str, notation: Notation, name: str, is_boolean: bool, is_text: bool
+) -> float | None:
     """NaN for a missing value, and None for one that is no number."""
     cell = cell.strip()
     if cell not in notation.missing:
-        cell = without(notation.units.get(name, ""), cell)
+        written, cell = cell, without(notation.units.get(name, ""), cell)
+        if cell == written and is_text and notation.needs_unit(name):
+            return None
     number = notation.read(cell)
     if number is None and cell in notation.missing:
         return math.nan

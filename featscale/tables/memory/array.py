@@ -9,6 +9,7 @@ import numpy as np
 
 from featscale.arrays import Floats, Mask
 from featscale.errors import UsageError
+from featscale.names import positional_names
 from featscale.tables.arrow import from_numbers
 from featscale.tables.arrow_cells import ArrowCells
 from featscale.tables.blocks import Block
@@ -59,7 +60,7 @@ class ArrayFile(MemoryFile):
             )
         if isinstance(values, np.ma.MaskedArray):
             values = np.ma.filled(values.astype(np.float64), np.nan)
-        names = tuple(array.names) or tuple(f"x{i}" for i in range(values.shape[1]))
+        names = tuple(array.names) or positional_names(values.shape[1])
         place, values = Location("the array", "-"), np.asarray(values)
         return cls(location=place, names=names, weight=values.size, rows=len(values), values=values)
 

@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import pyarrow as pa
 
 from featscale.arrays import Floats, Mask
-from featscale.errors import UsageError
-from featscale.tables.arrow import from_numbers
-from featscale.tables.arrow_cells import ArrowCells
+from featscale.errors import UsageError, quote
+from featscale.tables.arrow import from_numbers, take
+from featscale.tables.arrow_cells import ArrowCells, kind_of
 from featscale.tables.blocks import Block, Kind
 from featscale.tables.location import Location
 from featscale.tables.memory.base import MemoryFile
 from featscale.tables.parquet.records import pandas_kinds, pandas_record, retyped
+
+_BEYOND_ARROW = (nw.Int128, nw.UInt128, nw.Object)
 
 
 def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
@@ -28,8 +31,8 @@ def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
 
 
 def _kind(dtype: Any) -> Kind | None:
-    """Text may hold numbers, as in a pandas frame. narwhals does not know half floats or nulls."""
-    if dtype.is_numeric() or dtype in (nw.String, nw.Unknown):
+    """Text may hold numbers, as in a pandas frame. Arrow has no integers of 128 bits."""
+    if dtype == nw.String or (dtype.is_numeric() and dtype not in _BEYOND_ARROW):
         return None
     if dtype in (nw.Categorical, nw.Enum):
         return Kind.CATEGORY
@@ -48,8 +51,7 @@ class ArrowFile(MemoryFile):
     def of(cls, frame: "nw.DataFrame[Any]", data: Any) -> Self:
         kinds: dict[str, Kind | None] = {n: _kind(dtype) for n, dtype in frame.schema.items()}
         for name in (name for name, dtype in frame.schema.items() if dtype == nw.Unknown):
-            is_half = pa.types.is_floating(frame.get_column(name).head(0).to_arrow().type)
-            kinds[name] = None if is_half else Kind.OTHER
+            kinds[name] = kind_of(frame.get_column(name).head(0).to_arrow().type)
         kinds |= pandas_kinds(pandas_record(getattr(data.schema, "metadata", None)))
         return cls(
             location=Location("the table", "-"),
@@ -74,6 +76,8 @@ class ArrowFile(MemoryFile):
 
         def column(name: str) -> Any:
             if name not in self._columns:
+                if (dtype := self.frame.get_column(name).dtype) in _BEYOND_ARROW:
+                    raise UsageError(f"column {quote(name)} is of type {dtype}", "Cast it first.")
                 self._columns[name] = self.frame.select(nw.nth(self.names.index(name))).to_arrow()[
                     0
                 ]
@@ -88,11 +92,12 @@ class ArrowFile(MemoryFile):
         frame = frame.with_columns(
             *nw.from_arrow(fresh, backend=frame.implementation).iter_columns()
         )
-        if not kept.all():
-            frame = frame.filter(nw.new_series("", kept, backend=frame.implementation))
         result = frame.to_native()
         if not isinstance(result, pa.Table):
-            return result
+            return result if kept.all() else frame[np.flatnonzero(kept)].to_native()
+        if not kept.all():
+            columns = (take(c.combine_chunks(), np.flatnonzero(kept)) for c in result.columns)
+            result = pa.table(list(columns), schema=result.schema)
         if records := result.schema.metadata:
             result = result.replace_schema_metadata(retyped(records, scaled, "float64"))
         if self.is_batch:
