@@ -10,11 +10,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featscale import api
-from featscale.errors import FeatscaleError, NothingToScaleError, UsageError, plural
+from featscale.errors import FeatscaleError, NothingToScaleError, UsageError
 from featscale.extras import require
 from featscale.keywords import Path, Texts
+from featscale.names import positional_names
 from featscale.options import OutOfRange, Policy, Unseen
-from featscale.tables.memory import is_pandas
+from featscale.tables.memory import is_numbered, is_pandas
 from featscale.tables.memory.array import Array
 from featscale.tables.memory.arrow_frame import as_frame
 
@@ -141,7 +142,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         self._check_policy()
         data = _table(X)
         if hasattr(self, "n_features_in_"):
-            validate_data(self, _heading(data), skip_check_array=True, reset=False)
+            validate_data(self, _checkable(data), skip_check_array=True, reset=False)
         table = _named(data, self._labels(data))
         if self.scaler_ is None:
             return _like(data, table)
@@ -156,7 +157,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         data = _table(X)
         # `set_output` and later steps add and remove names, so their absence merits no warning.
         if not isinstance(data, np.ndarray) and hasattr(self, "feature_names_in_"):
-            validate_data(self, _heading(data), skip_check_array=True, reset=False)
+            validate_data(self, _checkable(data), skip_check_array=True, reset=False)
         elif data.shape[1] != getattr(self, "n_features_in_", data.shape[1]):
             raise ValueError(
                 f"X has {data.shape[1]} features, but FeatScaler is expecting "
@@ -177,17 +178,18 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
     def _learn_names(self, X: Any) -> Any:
         self._check_policy()
         data = _table(X)
-        validate_data(self, _heading(data), skip_check_array=True)
+        validate_data(self, _checkable(data), skip_check_array=True)
         return data
 
     def _labels(self, data: Any = None) -> list[str]:
         """What the scaler calls the columns of `data`."""
-        unnamed = (f"x{position}" for position in range(self.n_features_in_))
-        return list(getattr(self, "feature_names_in_", unnamed))
+        return list(getattr(self, "feature_names_in_", positional_names(self.n_features_in_)))
 
     def _names(self, columns: Any) -> list[str]:
         if columns is None:
             return []
+        if isinstance(columns, slice) or callable(columns):
+            raise UsageError("columns are given by name or position, not by a slice or a function")
         items = [columns] if isinstance(columns, str | Integral) else list(columns)
         labels = self._labels()
         for item in items:
@@ -199,59 +201,59 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
 
 
 class LoadedScaler(FeatScaler):
-    """What `FeatScaler.load` gives. It works with or without a call of `fit`."""
+    """What `FeatScaler.load` gives. It scales with or without a call of `fit`."""
 
     def __init__(
         self, scaler: api.Scaler, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
     ) -> None:
-        self.scaler = self.scaler_ = scaler
+        self.scaler = scaler
         self.out_of_range = out_of_range
         self.unseen = unseen
+
+    @property
+    def scaler_(self) -> api.Scaler:  # type: ignore[override]
+        return self.scaler
 
     @_as_value_errors()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Only note the columns of X, for `get_feature_names_out`."""
-        self.scaler_ = self.scaler
         self._learn_names(X)
         return self
 
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        on_array = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
+        if input_features is None and on_array:
+            return np.array(self.scaler._model.names_by_position(self.n_features_in_), object)
+        return super().get_feature_names_out(input_features)
+
     def _labels(self, data: Any = None) -> list[str]:
-        """Without names: the training file's columns, those less the target, or the scaled ones."""
-        if names := _own_names(data) or list(getattr(self, "feature_names_in_", [])):
-            return names
-        model = self.scaler._model
-        features = [name for name in model.origin.columns if name != model.target]
-        choices = model.origin.columns, features, [n for n in features if n in model.methods]
-        for choice in choices:
-            if len(choice) == data.shape[1]:
-                return list(choice)
-        raise UsageError(
-            f"X has {plural(data.shape[1], 'column')} without names, and the sidecar was fitted "
-            f"on {len(choices[0])}, of which it scales {len(choices[2])}",
-            "Give a DataFrame with the training file's names.",
-        )
+        if is_pandas(data, "DataFrame") and not is_numbered(data):
+            return list(map(str, data.columns))
+        names = _own_names(data) or list(getattr(self, "feature_names_in_", []))
+        return names or list(self.scaler._model.names_by_position(data.shape[1]))
 
 
 def _table(X: Any) -> Any:
     """A table as it is, and anything else as an array of floats."""
     if is_pandas(X, "DataFrame") or (not isinstance(X, np.ndarray) and as_frame(X) is not None):
         return X
+    X = np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def _checkable(data: Any) -> Any:
+    """scikit-learn finds no names in an Arrow batch, nor 1.6 in polars 2. It does in pandas."""
+    if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):
+        return data
+    import pandas as pd
+
+    return pd.DataFrame(np.empty((0, data.shape[1])), columns=_own_names(data))
 
 
 def _own_names(data: Any) -> list[str]:
     """Labels other than strings are no names to scikit-learn."""
     labels = list(getattr(data, "column_names", getattr(data, "columns", [])))
     return labels if all(isinstance(label, str) for label in labels) else []
-
-
-def _heading(data: Any) -> Any:
-    """Older scikit-learn finds no names in a newer polars frame, but always does in pandas."""
-    if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):
-        return data
-    import pandas as pd
-
-    return pd.DataFrame(np.empty((0, data.shape[1])), columns=_own_names(data))
 
 
 def _named(data: Any, labels: Sequence[Any]) -> Any:

@@ -108,7 +108,9 @@ def test_every_column_of_an_array_is_scaled(blocks, dtype, order):
 
 def test_an_array_that_cannot_be_matched_is_refused():
     x = np.arange(6.0).reshape(3, 2)
-    with pytest.raises(FeatscaleError, match="has 3 columns, and the scaler was fitted on 2"):
+    with pytest.raises(
+        FeatscaleError, match="has 3 columns without names, and the scaler was fitted on 2"
+    ):
         featscale.fit(x).transform(x.T)
     with pytest.raises(FeatscaleError, match="has no column names"):
         featscale.fit(TABLE).transform(x)
@@ -139,7 +141,7 @@ def test_predictions_are_mapped_back_as_their_own_kind(make):
     assert type(prices) is type(expected)
     assert_array_equal(np.asarray(prices), np.asarray(expected), strict=True)
     assert getattr(prices, "name", None) == getattr(expected, "name", None)
-    with pytest.raises(FeatscaleError, match="any of age, price"):
+    with pytest.raises(FeatscaleError, match="columns="):
         scaler.inverse(make([0.25, 1.0]))
 
 
@@ -164,12 +166,52 @@ def test_a_loaded_step_is_left_as_it_is_by_fit_and_clone():
     expected = new / [10, 4]
     step = FeatScaler.load("s.json")
     assert step.transform(new).equals(expected)
-    assert_array_equal(step.transform(new[["a", "b"]].to_numpy()), expected[["a", "b"]])
+    assert step.transform(np.array([[7, 1, 5]])).tolist() == [[7, 0.25, 0.5]]
+    named = FeatScaler.load("s.json").set_output(transform="pandas").fit_transform(np.ones((1, 3)))
+    assert list(named) == ["id", "a", "b"]
     pipeline = clone(make_pipeline(step, LinearRegression())).fit(new, [1, 2, 3])
     assert pipeline[0].transform(new).equals(expected)
     assert list(pipeline[:1].get_feature_names_out()) == ["b", "a"]
-    with pytest.raises(ValueError, match="5 columns without names"):
-        step.transform(np.ones((1, 5)))
+    with pytest.raises(ValueError, match="4 columns without names"):
+        step.transform(np.ones((1, 4)))
+
+
+def test_a_column_is_never_taken_for_another():
+    frame = pd.DataFrame({"a": [1.5, 2.5, 6.5], "b": [10.5, 30.5, 20.5]})
+    scaler, column = featscale.fit(frame, target="b"), frame["b"]
+    for data in (column, column.to_numpy(), frame[["b"]].to_numpy(), pa.array(column)):
+        for call in (scaler.transform, scaler.inverse):
+            with pytest.raises(FeatscaleError):
+                call(data)
+    assert scaler.inverse(scaler.transform(frame["a"])).tolist() == pytest.approx(
+        frame["a"].tolist()
+    )
+    with pytest.raises(FeatscaleError, match="4 columns without names"):
+        featscale.fit(frame.to_numpy()).check(np.tile(frame, 2))
+
+
+def test_labels_that_are_numbers_are_names_unless_they_only_count():
+    years = pd.DataFrame({2020: [0.0, 2], 2021: [0.0, 8]})
+    featscale.fit(years, method="maxabs").save("s.json")
+    assert FeatScaler.load("s.json").transform(years[[2021, 2020]]).iloc[1].tolist() == [1, 1]
+    scaler = featscale.fit(years.to_numpy(), method="maxabs")
+    assert scaler.transform(pd.DataFrame([[1.0, 2]])).to_dict("list") == {0: [0.5], 1: [0.25]}
+
+
+def test_rare_types_are_scaled_or_kept():
+    wide = pa.array([Decimal("1.5"), Decimal("3")], pa.decimal256(50, 2))
+    table = pa.table({"x": wide, "s": pa.array(["p", "q"], pa.string_view())})
+    scaler = featscale.fit(table[:1], method="maxabs")
+    assert scaler.transform(table, out_of_range="drop").to_pydict() == {"x": [1], "s": ["p"]}
+    frame = pl.DataFrame({"x": [1.5, 3], "big": pl.Series([2**100, 5], dtype=pl.Int128)})
+    assert featscale.fit(frame).transform(frame).rows() == [(-1, 2**100), (1, 5)]
+
+
+def test_the_result_shares_no_index_with_the_input():
+    frame = pd.DataFrame({"x": [1.5, 2.5]})
+    scaled = featscale.fit(frame).transform(frame)
+    scaled.index.name = scaled.columns.name = "new"
+    assert (frame.index.name, frame.columns.name) == (None, None)
 
 
 def test_reports_are_the_commands(cli, samples):

@@ -56,4 +56,5 @@ def _number(value: Any, notation: Notation, name: str, is_boolean: bool) -> floa
         return float(notation.blank_sentinels(np.array([value], np.float64), type(value))[0])
     if isinstance(value, int | np.bool_) and abs(int(value)) < 1e308:
         return float(value)
-    return read_cell(cell_text(value, notation.decimal) or "", notation, name, is_boolean)
+    cell = cell_text(value, notation.decimal) or ""
+    return read_cell(cell, notation, name, is_boolean, isinstance(value, str))

@@ -104,8 +104,9 @@ def _forward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
 
 def _backward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for call, step in reversed(steps):
-        if step.by_row and step.domain:  # It needs whole rows either way.
-            check_domain(call, batch, first=True)
+        if step.by_row and (missing := np.isnan(batch.x)).any():
+            partial = missing & ~missing.all(axis=0)
+            batch.refuse(partial, f"is missing, and the inverse of {call.name} needs whole rows")
         problem = f"is beyond what {call.name} can map back to a finite number"
         batch = _checked(batch, step.invert(batch.x), problem)
     return batch.x

@@ -97,7 +97,7 @@ class Reading:
         text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
         if isinstance(value, Number):
             text = text.replace(".", notation.decimal)
-        return read_cell(text, notation, name, name in self.booleans)
+        return read_cell(text, notation, name, name in self.booleans, isinstance(value, str))
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,8 +58,8 @@ class PandasFile(MemoryFile):
     frame: Any
 
     @classmethod
-    def of(cls, frame: Any) -> Self:
-        names, repeated = unique_names([str(label) for label in frame.columns])
+    def of(cls, frame: Any, names: Sequence[str] = ()) -> Self:
+        names, repeated = unique_names(names or [str(label) for label in frame.columns])
         passed_over = {
             name: reason
             for name, dtype in zip(names, frame.dtypes, strict=True)
@@ -101,7 +101,6 @@ class PandasFile(MemoryFile):
         rest = frame.iloc[:, others].reset_index(drop=True)
         joined = pd.concat([pd.DataFrame(y.T, copy=False), rest], axis=1, ignore_index=True)
         result = joined.iloc[:, np.argsort(np.concatenate([positions, others]))]
-        # Shallow copies, because the name of an index can be changed in place.
         result.columns, result.index = frame.columns.copy(), frame.index.copy()
         result.attrs = frame.attrs
         return result if kept.all() else result[kept]

@@ -66,7 +66,7 @@ class ParquetWriter(TypedWriter):
         self.options = {
             "use_deprecated_int96_timestamps": "INT96" in kinds and "TIMESTAMP" not in kinds,
         }
-        # Older pyarrow has no such option, and takes every time of day to be in UTC.
+        # Older pyarrow has no such option. A column that it would change is refused below.
         if "write_time_adjusted_to_utc" in signature(pq.ParquetWriter).parameters:
             in_utc = any(_in_utc(leaf.logical_type) for leaf in leaves)
             self.options["write_time_adjusted_to_utc"] = in_utc

@@ -38,7 +38,7 @@ def test_every_numeric_type_becomes_float64(cli, kind):
 @pytest.mark.parametrize(("bits", "digits"), [(32, 9), (128, 12), (256, 50)])
 def test_decimals_are_rounded_correctly(cli, bits, digits):
     if bits == 32:
-        pytest.importorskip("pyarrow", "19")
+        pytest.importorskip("pyarrow", "22", "it cannot write the input")
     kind = getattr(pa, f"decimal{bits}")(digits, 2)
     cents = [Decimal(n) / 100 for n in range(101)]
     out = scaled(cli, pa.table({"x": pa.array(cents, kind)})).read()
@@ -168,7 +168,8 @@ def test_what_pyarrow_would_change_is_copied_or_refused_by_name(cli, columns, ou
     except OSError:  # Older pyarrow opens no file that has a type which it does not know.
         assert "needs a newer pyarrow" in cli(*SCALE, "-o", output, code=1).err
         return
-    assert 'column "odd"' in cli(*SCALE, "-o", output, "--out-of-range", "drop", code=1).err
+    error = cli(*SCALE, "-o", output, "--out-of-range", "drop", code=1).err
+    assert 'column "odd"' in error or 'column "utc"' in error
     cli(*SCALE, "-o", "out.parquet")
     before, after = (
         duckdb.sql(f"select typeof(odd), odd::text from '{name}.parquet'").fetchall()
