@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import Field, fields
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -22,10 +22,6 @@ _OPTIONS = {
     for group in (Recipe, Reading, Policy, Writing, Running)
     for field in fields(group)
 }
-_SUBJECTS: dict[str, Callable[[str], str]] = {
-    "where": lambda text: split(text, None)[0],
-    "scale": lambda text: text.rpartition("=")[0],
-}
 _MOST_BYTES = 16 << 20
 
 
@@ -33,13 +29,18 @@ def configured(path: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     """The file's values, with those `given` in their place."""
     settings = _load(path)
     merged = {**settings, **given}
-    # A condition or a chain replaces only one for the same columns. A lost bound would be a leak.
-    for name, subject in _SUBJECTS.items():
-        if name in given and name in settings:
-            replaced = {fold(subject(text)) for text in given[name]}
-            kept = (text for text in settings[name] if fold(subject(text)) not in replaced)
-            merged[name] = (*kept, *given[name])
+    # A condition or a chain replaces only its like, because a lost bound would be a leak.
+    for name in {"where", "scale"} & given.keys() & settings.keys():
+        replaced = {_subject(name, text) for text in given[name]}
+        kept = (text for text in settings[name] if _subject(name, text) not in replaced)
+        merged[name] = (*kept, *given[name])
     return merged
+
+
+def _subject(option: str, text: str) -> tuple[str, str]:
+    """The columns that it is about, and for a condition which way it points."""
+    columns, sign, _ = split(text, None) if option == "where" else text.rpartition("=")
+    return fold(columns), sign[:1]
 
 
 def _load(path: Any) -> dict[str, Any]:

@@ -88,9 +88,9 @@ def among_instants(
             bound -= seconds * 10**6
         elif zone := column.type.tz:
             wall = from_numbers(np.array([bound], np.int64)).view(pa.timestamp("us"))
-            bound = pc.assume_timezone(wall, zone, ambiguous="earliest", nonexistent="latest")[
-                0
-            ].value
+            (utc,) = pc.assume_timezone(wall, zone, ambiguous="earliest", nonexistent="latest")
+            bound = utc.value
+        # A bound between two ticks is rounded the way that keeps the answer.
         edge = -(-bound * 1000 // tick) if sign in ("<", ">=") else bound * 1000 // tick
         rows &= SIGNS[sign](values, edge)
     return rows

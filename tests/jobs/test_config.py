@@ -69,8 +69,8 @@ def test_a_bad_entry_is_named_by_its_line(cli, data, text, message):
     assert message in result.err
 
 
-def test_a_condition_replaces_only_the_one_on_its_column(cli, data):
-    for where, rows in [("skip>0", 2), ("day<4", 4)]:
+def test_a_condition_replaces_only_its_like(cli, data):
+    for where, rows in [("skip>0", 2), ("day<4", 4), ("day>=1", 2)]:
         result = cli("fit", data, "--config=scale.toml", "--where", where, "-s", "px_b=sqrt")
         assert f"on {rows} rows" in result.err
         assert "maxabs: px_a\n  sqrt: px_b" in result.err

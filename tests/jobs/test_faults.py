@@ -43,7 +43,9 @@ def nothing_changes():
     yield
     assert files() == before
     assert os.listdir("scratch") == []
-    assert set(psutil.Process().children()) <= set(children)
+    # Python keeps a tracker alive once any test has had its workers spawned.
+    new = set(psutil.Process().children()) - set(children)
+    assert [child for child in new if "resource_tracker" not in "".join(child.cmdline())] == []
 
 
 def wait_until(condition):
