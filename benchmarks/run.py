@@ -36,7 +36,7 @@ def arguments() -> argparse.Namespace:
         type=Path,
         default=HERE.parent / "build" / "bench",
         metavar="DIR",
-        help="for cached inputs and for outputs, 25 GB at full scale; default: build/bench",
+        help="for cached inputs and for outputs, 20 GB at full scale; default: build/bench",
     )
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in SUITES]:
