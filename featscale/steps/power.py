@@ -68,27 +68,32 @@ class Power(Family):
         mean = ungrouped.bender(ungrouped.log(self.pivot))(ungrouped.lambda_)
         return self.where(flat, replace(ungrouped, mean=mean))
 
+    def _at_geometric_mean(self, data: Training) -> Fit[tuple[Self, Floats, Mask]]:
+        """With that pivot, the powers stay small near the best λ.
+
+        Also returns the size of a step in λ, and where the logarithms were seen to vary.
+        """
+        m = yield from data.moments()
+        survey = measure(self, m.count > 0, None)
+        (logs,) = (yield from survey) if data.sample is None else answer(survey, data.sample)
+        spread = logs.std > 0
+        moved = (self.pivot != 0) & spread & ~data.constant
+        step = replace(self, pivot=np.where(moved, self.unlog(logs.mean), self.pivot))
+        return step, 1 / np.where(spread, logs.std, step.log(m.max) - step.log(m.min)), spread
+
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
         data.flat = constant = data.constant
         pivot, safe = cls.centre(m.min, m.max)
-        pivot = np.where(constant, m.min, pivot)
-        unknown = np.full_like(pivot, np.nan)
-        step = cls(safe, pivot, unknown, unknown)
+        unknown = np.broadcast_to(np.nan, pivot.shape)
+        step = cls(safe, np.where(constant, m.min, pivot), unknown, unknown)
 
-        # With the geometric mean as pivot, the powers stay small near the best λ.
-        survey = measure(step, m.count > 0, None)
-        (logs,) = (yield from survey) if data.sample is None else answer(survey, data.sample)
-        moved = (pivot != 0) & (logs.std > 0) & ~constant
-        step = replace(step, pivot=np.where(moved, step.unlog(logs.mean), pivot))
-        widest = step.log(m.max) - step.log(m.min)
-        unit = 1 / np.where(logs.std > 0, logs.std, widest)
-
+        step, unit, spread = yield from step._at_geometric_mean(data)
         varied = (m.min < m.max) & ~constant & np.isfinite(unit)
         step = replace(step, lambda_=np.where(varied, safe, 1.0))
         if data.sample is not None:
-            guess = answer(search(step, safe, unit, varied & (logs.std > 0)), data.sample)
+            guess = answer(search(step, safe, unit, varied & spread), data.sample)
             step = replace(step, lambda_=guess.lambda_)
         step = yield from search(step, safe, unit, varied)
 

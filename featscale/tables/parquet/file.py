@@ -259,7 +259,7 @@ class _Batches:
         return pa.table([column for table in tables for column in table.columns], names=names)
 
     def _row_size(self, parquet: Any) -> tuple[float, float]:
-        """A row's bytes in memory, and its cells, of which any other value takes 8 bytes each.
+        """A row's bytes in memory, and its cells, of which any other value takes 6 bytes each.
 
         A footer has only the encoded size, which with a dictionary can be a thousandth of that.
         """
@@ -278,7 +278,7 @@ class _Batches:
             encoded = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
             other = max(other, encoded / max(group.num_rows, 1))
         # A short label, such as a row's split, does not count, and so cannot move a rounding.
-        return sum(fixed) + other, len(fixed) + other / 8 * (other > _SHORT_BYTES)
+        return sum(fixed) + other, len(fixed) + other / 6 * (other > _SHORT_BYTES)
 
 
 class _ShortBatches(_Batches, Short):
