@@ -1,9 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
-LOWEST ?= build/lowest
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-lowest lint bench docs clean
+.PHONY: demo test lint bench docs clean
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -17,13 +16,6 @@ $(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@
 
-# Every dependency at its lower bound. Most modules go unused, so the tests compile those they need.
-$(LOWEST)/has-test: pyproject.toml .ci/lowest.py
-	$(PYTHON) -m venv $(LOWEST)
-	$(PYTHON) .ci/lowest.py >$(LOWEST)/bounds.txt
-	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint $(LOWEST)/bounds.txt --editable '.[test]'
-	touch $@
-
 demo: $(VENV)/has-core
 	mkdir -p build/demo
 	$(BIN)/featscale inspect sample_data/train.csv -t defaulted
@@ -34,9 +26,6 @@ demo: $(VENV)/has-core
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
-
-test-lowest: $(LOWEST)/has-test
-	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/python -m pytest -q -n 2 $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .

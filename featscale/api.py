@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from featscale.errors import UsageError
 from featscale.extras import require
@@ -37,9 +37,6 @@ from featscale.report.inspect import draw, tables
 from featscale.report.result import Check, Report
 from featscale.steps.table import NONE
 from featscale.tables.location import Location
-
-# A pandas or polars frame, an Arrow table, a NumPy array, one column of those, or a dict.
-Data = TypeVar("Data")
 
 
 class Scaler:
@@ -88,7 +85,7 @@ class Scaler:
         sidecar_file.save(self._fitted, Location.of(path, "stdout"))
 
     @overload
-    def transform(
+    def transform[Data](
         self, data: Data, *, out_of_range: OutOfRange = ..., unseen: Unseen = ...
     ) -> Data: ...
 
@@ -118,7 +115,7 @@ class Scaler:
         return self._run(data, Policy(out_of_range, unseen), options)
 
     @overload
-    def inverse(
+    def inverse[Data](
         self, data: Data, *, columns: Texts = ..., map: Pairs = ..., unseen: Unseen = ...
     ) -> Data: ...
 

@@ -1,14 +1,12 @@
 """The arrays that every layer shares."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 # Values are held as columns × rows with NaN for missing; parameters as columns × groups.
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
 
 
 def first_cell(mask: Mask) -> tuple[int, int]:

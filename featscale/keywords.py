@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 from featscale.errors import UsageError, quote
 
-Path: TypeAlias = str | os.PathLike[str]
+type Path = str | os.PathLike[str]
 # One option's text, or several as if the option were repeated.
-Texts: TypeAlias = str | Iterable[str]
+type Texts = str | Iterable[str]
 # A mapping, or the `KEY=VALUE` texts of the command line.
-Pairs: TypeAlias = Mapping[str, object] | Texts
+type Pairs = Mapping[str, object] | Texts
 
 
 def texts(value: object) -> tuple[str, ...]:

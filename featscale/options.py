@@ -179,7 +179,7 @@ class Reading(Options):
         try:
             codecs.lookup(self.encoding or "utf-8")
             "a".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise UsageError(f"unknown encoding {quote(str(self.encoding))}") from None
 
 

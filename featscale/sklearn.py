@@ -87,7 +87,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
     @staticmethod
     def load(
         path: Path, *, out_of_range: OutOfRange = "keep", unseen: Unseen = "error"
-    ) -> "FeatScaler":
+    ) -> FeatScaler:
         """A step that applies a sidecar. Neither `fit` nor `clone` changes its parameters."""
         with _as_value_errors():
             return LoadedScaler(api.load(path), out_of_range=out_of_range, unseen=unseen)
@@ -242,7 +242,7 @@ def _table(X: Any) -> Any:
 
 
 def _checkable(data: Any) -> Any:
-    """scikit-learn finds no names in an Arrow batch, nor 1.6 in polars 2. It does in pandas."""
+    """scikit-learn finds no names in an Arrow batch. It does in a pandas frame."""
     if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):
         return data
     import pandas as pd

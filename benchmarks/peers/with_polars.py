@@ -66,7 +66,7 @@ def zca(frame: pl.LazyFrame, names: list[str], engine: str) -> list[pl.Series]:
     x = frame.select(names).cast(pl.Float64).collect(engine=engine).to_numpy(writable=True).T
     x -= x.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(x @ x.T / x.shape[1])
-    return list(map(pl.Series, names, (vectors / np.sqrt(values)) @ vectors.T @ x))
+    return list(map(pl.Series, names, (vectors / np.sqrt(values)) @ vectors.T @ x, strict=True))
 
 
 def weighted(x):

@@ -35,7 +35,7 @@ class Tally:
     # Per column, the values outside the training range.
     outside: Ints = field(default_factory=lambda: np.zeros(1, np.intp))
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         counts = (self.rows + other.rows, self.dropped + other.dropped, self.unseen + other.unseen)
         return Tally(*counts, self.outside + other.outside)
 
@@ -110,17 +110,17 @@ class Binding:
         return not self.reader.by and not any(chain.by_row for _, chain in self._chains)
 
     @cached_property
-    def _narrowed(self) -> dict[tuple[int, int], "Binding"]:
+    def _narrowed(self) -> dict[tuple[int, int], Binding]:
         return {(0, len(self.fitted)): self}
 
-    def narrowed(self, columns: slice) -> "Binding":
+    def narrowed(self, columns: slice) -> Binding:
         """For only some of its columns."""
         if (key := columns.indices(len(self.fitted))[:2]) not in self._narrowed:
             reader = replace(self.reader, columns=self.reader.columns[columns], cache=None)
             self._narrowed[key] = replace(self, reader=reader, fitted=self.fitted[columns])
         return self._narrowed[key]
 
-    def only(self, where: Where | None) -> "Binding":
+    def only(self, where: Where | None) -> Binding:
         """For a report on some of the rows."""
         return replace(self, reader=replace(self.reader, where=where))
 
@@ -137,7 +137,7 @@ class Binding:
         if note := settle(scan.source, columns, set(columns), self.reader, self.origin).note:
             scan.listener.note(note)
 
-    def after_fit(self, scan: Scan, cache: Cache | None) -> "Binding":
+    def after_fit(self, scan: Scan, cache: Cache | None) -> Binding:
         """`prepare`, for the source that the model was just fitted on."""
         before = [file.notation for file in scan.source.files]
         if (
@@ -148,7 +148,7 @@ class Binding:
             self.prepare(scan)
         # Rows that training left out can settle a notation that it left open.
         same = cache and all(
-            map(Notation.reads_like, before, (f.notation for f in scan.source.files))
+            map(Notation.reads_like, before, (f.notation for f in scan.source.files), strict=True)
         )
         return replace(self, reader=replace(self.reader, cache=cache)) if same else self
 

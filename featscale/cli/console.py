@@ -64,7 +64,7 @@ class Terminal(Listener):
 
 
 @contextmanager
-def start(running: Running, output: str | None = None) -> Iterator["Session"]:
+def start(running: Running, output: str | None = None) -> Iterator[Session]:
     """`output` is where the command writes rows, if it does."""
     from featscale.jobs.session import Session
 

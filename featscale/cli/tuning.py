@@ -11,9 +11,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn, TypeVar
-
-T = TypeVar("T")
+from typing import NoReturn
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
@@ -23,7 +21,7 @@ _HEAP_BYTES = 240 << 20
 
 
 def tune() -> None:
-    # No BLAS routine is used, and its idle threads spin for 0.1 s of processor time.
+    # Only zca uses BLAS, on each worker, and its idle threads spin for 0.1 s of processor time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The imports make many objects and no garbage. Collecting them takes a tenth of a small run.
     gc.set_threshold(200_000)
@@ -48,7 +46,7 @@ def _ask_for_huge_pages() -> None:
         libc.free(ctypes.c_void_p(start))
 
 
-def while_importing(parse: Callable[[], T]) -> T | None:
+def while_importing[T](parse: Callable[[], T]) -> T | None:
     """Typer takes 0.1 s to parse, so a child process does that while NumPy and Arrow load.
 
     None means that it failed, and the caller is to parse again and report why.

@@ -28,12 +28,10 @@ def _check_ties(stages: list[Stage]) -> None:
     inexact = None
     for stage in stages:
         step = stage.chain.steps[-1]
-        if inexact and isinstance(step, Quantile):
-            knots = step.knots.padded()
-            if (tied := (np.diff(knots) <= 1e-10 * np.abs(knots[:, 1:])).any(axis=1)).any():
-                column = quote(stage.chain.columns[tied.argmax()])
-                why = f"the ties in column {column} rest on the last bit of a {inexact} before it"
-                raise refusal(stage.scaler, why, _REFIT)
+        if inexact and isinstance(step, Quantile) and (tied := step.nearly_tied()).any():
+            column = quote(stage.chain.columns[tied.argmax()])
+            why = f"the ties in column {column} rest on the last bit of a {inexact} before it"
+            raise refusal(stage.scaler, why, _REFIT)
         if isinstance(step, Power | Quantile):
             inexact = type(stage.scaler).__name__
 

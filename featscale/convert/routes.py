@@ -9,6 +9,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from featscale.convert.scalers import SCALERS, refusal
 from featscale.errors import quote
+from featscale.names import positional_names
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Route:
     scalers: tuple[Any, ...] = ()
     positions: tuple[int, ...] = ()
 
-    def through(self, scaler: Any, position: int) -> "Route":
+    def through(self, scaler: Any, position: int) -> Route:
         return Route(self.column, (*self.scalers, scaler), (*self.positions, position))
 
 
@@ -27,7 +28,7 @@ def input_names(fitted: Any) -> tuple[str, ...]:
     if not (parts := _parts(fitted)):
         return ()
     count = parts[0].n_features_in_
-    return tuple(getattr(parts[0], "feature_names_in_", (f"x{i}" for i in range(count))))
+    return tuple(getattr(parts[0], "feature_names_in_", positional_names(count)))
 
 
 def trace(fitted: Any, routes: list[Route]) -> list[Route]:

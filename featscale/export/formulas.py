@@ -78,8 +78,7 @@ def _rank(step: Quantile, x: Any) -> Any:
     knots, count = _table(step.knots), step.knots.sizes.ravel()
     table = knots.values
     lowest, highest = table[:, 0], np.nanmax(table, axis=1)
-    tied = (np.diff(table) <= 1e-10 * np.abs(table[:, 1:])).any() or (count == 1).any()
-    if tied and not x.exact:
+    if not x.exact and (step.nearly_tied().any() or (count == 1).any()):
         # The rank jumps at a tie, so a difference in the last bit would become a large one.
         x = Expr("nearest knot", x, knots)
     last = np.maximum(count - 1, 1)

@@ -107,7 +107,7 @@ def chains_of(model: Model, absent: Collection[str], inverse: bool) -> list[Chai
     ]
     needed = {*model.by, *([] if inverse else model.features)}
     for whole, chain in zip(model.chains, chains, strict=True):
-        if chain.columns and inverse and not is_invertible(chain):
+        if chain.columns and inverse and not chain.invertible:
             raise UsageError(
                 f"{chain.method} has no inverse, because a row's norm is not kept",
                 f"It was applied to {listing(chain.columns)}; -x leaves columns out.",
@@ -124,7 +124,3 @@ def chains_of(model: Model, absent: Collection[str], inverse: bool) -> list[Chai
                 else "-x is for the target and for columns that are neither scaled nor in --by.",
             )
     return chains
-
-
-def is_invertible(chain: Chain) -> bool:
-    return all(step.invertible for step in chain.steps)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from featscale.tables.blocks import Block, Span, block_rows
 from featscale.values.keys import KeyIndex
 from featscale.workers.pool import Work
 
-T = TypeVar("T")
 _PIECE = 1 << 32
 
 
@@ -36,10 +35,10 @@ class View:
     pooled: bool = False
 
 
-Job: TypeAlias = Generator[tuple[View, Need], Any, T]
+type Job[T] = Generator[tuple[View, Need], Any, T]
 
 
-def on(view: View, fit: Fit[T]) -> Job[T]:
+def on[T](view: View, fit: Fit[T]) -> Job[T]:
     total = None
     while True:
         try:
@@ -139,7 +138,7 @@ class Rows:
     blocks: list[tuple[Span, int]]
     index: KeyIndex = field(default_factory=KeyIndex)
 
-    def drive(self, jobs: Sequence[Job[T]], label: str = "fitting") -> list[T]:
+    def drive[T](self, jobs: Sequence[Job[T]], label: str = "fitting") -> list[T]:
         results: dict[int, T] = {}
         totals: dict[int, Any] = dict.fromkeys(range(len(jobs)))
         with np.errstate(all="ignore"):
@@ -165,7 +164,7 @@ class Rows:
         )
         return reduce(lambda total, part: part.added_to(total), parts).training()
 
-    def _pass(self, label: str, summarise: Callable[..., T]) -> Iterator[T]:
+    def _pass[T](self, label: str, summarise: Callable[..., T]) -> Iterator[T]:
         source, reader = self.scan.source, self.reader
         visit = _Visit(reader, self.index, summarise)
         if not (source.is_slow_to_read or reader.where):

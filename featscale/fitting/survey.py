@@ -69,7 +69,7 @@ class Survey:
     # Some values of each watched column in the training rows.
     labels: dict[str, set[str]] = field(default_factory=dict)
 
-    def add(self, later: "Survey") -> None:
+    def add(self, later: Survey) -> None:
         self.tallies += later.tallies
         self.basics = later.basics.added_to(self.basics) if later.basics else self.basics
         self.first_text = later.first_text | self.first_text
@@ -82,7 +82,7 @@ class Survey:
             if len(known := self.labels.setdefault(name, set())) <= MOST_LABELS:
                 known.update(values)
 
-    def widen(self, other: "Survey") -> None:
+    def widen(self, other: Survey) -> None:
         """Add the next columns of the same rows."""
         width = self.tallies.shape[1]
         self.tallies = np.hstack([self.tallies, other.tallies])

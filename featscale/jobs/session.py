@@ -43,7 +43,7 @@ class Session:
         with closing(self._scratch):
             self._workers.close()
 
-    def _start_processes(self, jobs: int) -> "Processes":
+    def _start_processes(self, jobs: int) -> Processes:
         from featscale.workers.processes import Processes
 
         # The object stores' clients run threads of their own, which a fork would strand.

@@ -173,7 +173,7 @@ def _moved_to_held_out(old: Model, new: Model) -> bool:
     if old.origin.path is None or new.origin.path is None:
         return False
     before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
-    shared = len(list(takewhile(bool, map(str.__eq__, before, now))))
+    shared = len(list(takewhile(bool, map(str.__eq__, before, now, strict=False))))
     return splits.role(now[shared:], splits.role(before[shared:]) == "train") == "held out"
 
 

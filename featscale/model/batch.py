@@ -23,14 +23,14 @@ class Batch:
     def of(cls, x: Floats, group: Ints | None = None) -> Self:
         return cls(x, group, np.arange(len(x)), np.arange(x.shape[1]))
 
-    def select(self, columns: Ints | slice) -> "Batch":
+    def select(self, columns: Ints | slice) -> Batch:
         return Batch(self.x[columns], self.group, self.columns[columns], self.rows)
 
-    def take(self, rows: Ints) -> "Batch":
+    def take(self, rows: Ints) -> Batch:
         group = None if self.group is None else self.group[rows]
         return Batch(self.x.take(rows, axis=1), group, self.columns, self.rows[rows])
 
-    def holding(self, x: Floats) -> "Batch":
+    def holding(self, x: Floats) -> Batch:
         return Batch(x, self.group, self.columns, self.rows)
 
     def refuse(self, bad: Mask, problem: str, hint: str = "") -> None:

@@ -38,14 +38,18 @@ class Chain:
     def by_row(self) -> bool:
         return any(step.by_row for step in self.steps)
 
-    def take(self, columns: Ints) -> "Chain":
+    @property
+    def invertible(self) -> bool:
+        return all(step.invertible for step in self.steps)
+
+    def take(self, columns: Ints) -> Chain:
         names = tuple(self.columns[i] for i in columns)
         return Chain(names, self.calls, tuple(step.take(columns) for step in self.steps))
 
-    def cut(self, steps: slice) -> "Chain":
+    def cut(self, steps: slice) -> Chain:
         return Chain(self.columns, self.calls[steps], self.steps[steps])
 
-    def where(self, chosen: Mask, other: "Chain") -> "Chain":
+    def where(self, chosen: Mask, other: Chain) -> Chain:
         """With the parameters of `other` in the columns × groups `chosen`."""
         pairs = zip(self.steps, other.steps, strict=True)
         return replace(self, steps=tuple(mine.where(chosen, theirs) for mine, theirs in pairs))
@@ -58,7 +62,7 @@ class Chain:
         return self._run(_backward, batch)
 
     def check_invertible(self) -> None:
-        if not all(step.invertible for step in self.steps):
+        if not self.invertible:
             raise UsageError(
                 f"{self.method} has no inverse, because a row's norm is not kept",
                 f"It was applied to {listing(self.columns)}; name other columns with -c.",

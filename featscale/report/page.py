@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -28,7 +28,7 @@ class Table(NamedTuple):
         return [list(map(visible, row)) for row in named]
 
 
-Page: TypeAlias = Iterator[str | Table]
+type Page = Iterator[str | Table]
 
 
 def lay_out(table: Table, screen: Console) -> tuple[str, str]:
@@ -52,8 +52,10 @@ def lay_out(table: Table, screen: Console) -> tuple[str, str]:
         return spaces + cell if header[0] == ">" else cell + spaces
 
     def lines(row: Sequence[str]) -> str:
-        wrapped = zip_longest(*map(wrap, row, widths), fillvalue="")
-        return "\n".join(" ".join(map(pad, line, widths, headers)).rstrip() for line in wrapped)
+        wrapped = zip_longest(*map(wrap, row, widths, strict=True), fillvalue="")
+        return "\n".join(
+            " ".join(map(pad, line, widths, headers, strict=True)).rstrip() for line in wrapped
+        )
 
     rule = ("-" if screen.options.ascii_only else "─") * (sum(widths) + len(widths) - 1)
     return lines(table.titles), "\n".join([rule, *map(lines, body)])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from featscale.errors import FeatscaleError
 from featscale.listener import Listener
@@ -15,7 +15,6 @@ from featscale.tables.source import Source
 from featscale.workers.ordered import Sink
 from featscale.workers.pool import Work, Workers
 
-R = TypeVar("R")
 _MANY_FILES = 64
 
 
@@ -51,11 +50,13 @@ class Scan:
     def _is_small(self) -> bool:
         return self.source.weight * 8 <= 2 * block_bytes()
 
-    def blocks(self, label: str, task: Callable[[Block], R], names: Sequence[str]) -> Iterator[R]:
+    def blocks[R](
+        self, label: str, task: Callable[[Block], R], names: Sequence[str]
+    ) -> Iterator[R]:
         """One pass, in which `task` reads the columns `names` of each block."""
         return self.map(label, task, self.source.parts(names), self.source.format.work)
 
-    def strips(
+    def strips[R](
         self, label: str, task: Callable[[Block], R], names: Sequence[str], beside: Sequence[str]
     ) -> Iterator[R]:
         """The same, but a block may stand for only some of `names`. See `File.strips`."""

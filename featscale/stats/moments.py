@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from featscale.arrays import Floats, Ints, Mask, slabs
 from featscale.stats.need import Groups
@@ -65,10 +66,10 @@ class Moments:
         row: Floats = self.table[index]
         return row
 
-    def take(self, columns: Ints) -> "Moments":
+    def take(self, columns: Ints) -> Moments:
         return Moments(self.table[:, columns])
 
-    def pooled(self) -> "Moments":
+    def pooled(self) -> Moments:
         """Of all the columns' values together."""
         with np.errstate(all="ignore"):
             return Moments(reduce(_combine, np.split(self.table, self.table.shape[1], axis=1)))
@@ -92,7 +93,7 @@ class MomentsNeed:
         return total
 
 
-def sums(x: Floats, groups: Groups) -> list[Floats]:
+def sums(x: Floats, groups: Groups) -> list[NDArray[Any]]:
     """The work on every value. It makes few calls, because threads take turns at each one."""
     low, high = groups.reduce(np.fmin, x), groups.reduce(np.fmax, x)
     exponent = np.frexp(np.fmax(high, -low))[1]
@@ -101,7 +102,8 @@ def sums(x: Floats, groups: Groups) -> list[Floats]:
         x = np.ldexp(x, groups.spread(-exponent))
 
     total = groups.reduce(np.add, x)
-    count, weights, unit = np.zeros(total.shape) + groups.sizes, None, np.zeros_like(exponent)
+    count, unit = np.zeros(total.shape) + groups.sizes, np.zeros_like(exponent)
+    weights: NDArray[Any] | None = None
     if groups.weights is not None:
         weights, shift = groups.relative_weights
         unit += shift

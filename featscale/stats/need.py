@@ -3,14 +3,12 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featscale.arrays import Floats, Ints
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Groups:
         """Each row's group, in a shape that broadcasts over the rows."""
         return self.spread(self.ids)
 
-    def pooled(self, x: Floats) -> tuple[Floats, "Groups"]:
+    def pooled(self, x: Floats) -> tuple[Floats, Groups]:
         """All the columns as one, in which each group's values still lie together."""
         order: Any = "C" if len(self.ids) == 1 else "F"
         weights = self.weights
@@ -81,10 +79,10 @@ class Need(Protocol):
 
 
 # A computation over the training rows: it yields a Need for each pass and is sent the total.
-Fit: TypeAlias = Generator[Need, Any, T]
+type Fit[T] = Generator[Need, Any, T]
 
 
-def answer(fit: Fit[T], x: Floats) -> T:
+def answer[T](fit: Fit[T], x: Floats) -> T:
     """Run `fit` on rows that are already in memory."""
     total = None
     try:

@@ -4,7 +4,7 @@ NumPy orders complex numbers by real part, then imaginary part. With the group a
 value as the other, all groups lie end to end in one sorted array.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from featscale.arrays import Floats, Ints
 
 # Floats where there is one group, complex numbers where there are more.
-Packed: TypeAlias = NDArray[Any]
+type Packed = NDArray[Any]
 
 
 def pack(values: Floats, group: Ints | Floats, groups: int) -> Packed:

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +57,13 @@ class Ragged:
         finite: Mask = before[self.starts + self.sizes] == before[self.starts]
         return finite
 
-    def where(self, chosen: Mask, other: "Ragged") -> "Ragged":
+    def where(self, chosen: Mask, other: Ragged) -> Ragged:
         """The same lists, but with those of `other` in the places `chosen`."""
         starts = np.where(chosen, other.starts + len(self.flat), self.starts)
         sizes = np.where(chosen, other.sizes, self.sizes)
         return Ragged(np.concatenate([self.flat, other.flat]), starts, sizes)
 
-    def derive(self, make: Callable[["Ragged"], T]) -> T:
+    def derive[T](self, make: Callable[[Ragged], T]) -> T:
         """`make(self)`, which is kept for every selection that is taken from now on."""
         if make not in self._derived:
             self._derived[make] = make(self)

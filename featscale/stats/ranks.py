@@ -29,7 +29,7 @@ class _Tally:
     kept: list[Packed] = field(default_factory=list)
 
     @classmethod
-    def empty(cls, buckets: int) -> "_Tally":
+    def empty(cls, buckets: int) -> _Tally:
         return cls(np.zeros(buckets, np.intp), np.full(buckets, np.inf), np.full(buckets, -np.inf))
 
 

@@ -25,7 +25,7 @@ class Lottery:
     _best: Tickets = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @classmethod
-    def for_columns(cls, columns: int) -> "Lottery":
+    def for_columns(cls, columns: int) -> Lottery:
         return cls(min(16384, max(500, 2_000_000 // max(columns, 1))))
 
     def draw(self, x: Floats, seed: int) -> tuple[Tickets, Floats]:

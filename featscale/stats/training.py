@@ -27,11 +27,11 @@ class Training:
     # Things worth telling the user, each with the columns × groups that it is true of.
     remarks: list[tuple[str, Mask]] = field(default_factory=list)
 
-    def take(self, columns: Ints) -> "Training":
+    def take(self, columns: Ints) -> Training:
         sample = None if self.sample is None else pick(self.sample, columns)
         return Training(sample, self.known and self.known.take(columns))
 
-    def pooled(self) -> "Training":
+    def pooled(self) -> Training:
         sample = None if self.sample is None else self.sample.reshape(1, -1)
         return Training(sample, self.known and self.known.pooled())
 
@@ -77,18 +77,18 @@ class Basics:
     sample: Sample
 
     @classmethod
-    def of(cls, x: Floats, lottery: Lottery, seed: int) -> "Basics":
+    def of(cls, x: Floats, lottery: Lottery, seed: int) -> Basics:
         table, *_ = MomentsNeed().summarise(x, Groups.single(x.shape[1]))
         return cls(Moments(table), Sample(lottery.size, [lottery.draw(x, seed)]))
 
     @classmethod
-    def side_by_side(cls, strips: list["Basics"]) -> "Basics":
+    def side_by_side(cls, strips: list[Basics]) -> Basics:
         """From consecutive columns of the same rows."""
         tickets, values = zip(*(strip.sample.parts[0] for strip in strips), strict=True)
         table = np.concatenate([strip.moments.table for strip in strips], axis=1)
         return cls(Moments(table), Sample(strips[0].sample.size, [(tickets[0], np.vstack(values))]))
 
-    def added_to(self, total: "Basics | None") -> "Basics":
+    def added_to(self, total: Basics | None) -> Basics:
         if total is None:
             return self
         MomentsNeed().merge(total.moments, (self.moments.table, np.zeros(1, np.intp), 1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,9 +34,6 @@ class Family(Step):
     def bender(self, u: Floats) -> Callable[[Floats], Floats]:
         """The power transform of these logarithms, as a function of λ."""
         raise NotImplementedError
-
-
-P = TypeVar("P", bound=Family)
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spr
     return [Spread(*pair) for pair in found]
 
 
-def search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
+def search[P: Family](step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
     """Minimise log σ(λ) − λ × mean(log), the negative log-likelihood, by guarded Newton steps.
 
     Where it settles, the result has the mean and σ at that λ.
@@ -102,7 +99,7 @@ def search(step: P, safe: Floats, unit: Floats, active: Mask) -> Fit[P]:
 
 
 @dataclass(frozen=True)
-class _Bracket(Generic[P]):
+class _Bracket[P: Family]:
     """The search so far. The best λ lies between `low` and `high`."""
 
     step: P
@@ -112,7 +109,7 @@ class _Bracket(Generic[P]):
     low: Floats
     high: Floats
 
-    def narrowed(self, logs: Spread, left: Spread, middle: Spread, right: Spread) -> "_Bracket[P]":
+    def narrowed(self, logs: Spread, left: Spread, middle: Spread, right: Spread) -> _Bracket[P]:
         step, safe, unit, active = self.step, self.safe, self.unit, self.active
         now, probe = step.lambda_, _PROBE * unit
         down, up = np.log(left.std / middle.std), np.log(right.std / middle.std)

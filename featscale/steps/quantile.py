@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Floats, Ints, Mask
 from featscale.errors import over_limit
 from featscale.stats.need import Fit
 from featscale.stats.ragged import Ragged
@@ -78,6 +78,12 @@ class Quantile(Step):
         below = np.where(first > 0, flat[start + first - 1], np.nan)
         above = np.where(last < top, flat.take(start + last + 1, mode="clip"), np.nan)
         return group[tied], below[tied], flat[start + first][tied], above[tied]
+
+    def nearly_tied(self) -> Mask:
+        """For each column and group, whether a last bit's difference could make the rank jump."""
+        knots = self.knots.padded()
+        tied: Mask = (np.diff(knots) <= 1e-10 * np.abs(knots[:, 1:])).any(axis=1)
+        return tied
 
     def map(self, change: Callable[[Any], Any]) -> Self:
         self.knots.derive(_rungs)  # Once for all the knots, before any are picked.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
-from featscale.errors import over_limit
+from featscale.errors import FeatscaleError, over_limit
 from featscale.stats.moments import Moments
 from featscale.stats.need import Fit, Groups
 from featscale.stats.ragged import Ragged
@@ -57,7 +57,9 @@ def _roots(correlations: Floats, std: Floats, varied: Mask) -> tuple[Floats, int
     factor = std[varied, None] * directions[:, real] * np.sqrt(shares[real])
     undoing = (directions[:, real] / np.sqrt(shares[real])).T / std[varied]
     # The options ask for accuracy under any scaling of the rows, and for all the left vectors.
-    sizes, left, right, *_ = dgejsv(factor, joba=2, jobu=1, jobv=0, jobr=0, jobt=0, jobp=0)
+    sizes, left, right, *_, failed = dgejsv(factor, joba=2, jobu=1, jobv=0, jobr=0, jobt=0, jobp=0)
+    if failed:
+        raise FeatscaleError("zca found no whitening for these columns", "Try standard+zca.")
     turn, flat = left[:, : len(sizes)] @ right.T, left[:, len(sizes) :] @ left[:, len(sizes) :].T
     roots[0][inner] = turn @ (undoing - undoing @ flat) + flat
     roots[1][inner] = factor @ turn.T + flat
@@ -105,7 +107,7 @@ class Zca(Step):
         correlations = yield _Correlations(m)
         data.flat = data.constant
         varied = (m.count > 0) & ~data.flat
-        roots, ranks = zip(*map(_roots, correlations, m.std.T, varied.T), strict=True)
+        roots, ranks = zip(*map(_roots, correlations, m.std.T, varied.T, strict=True), strict=True)
         text = "a direction without variance, such as a sum of other columns, is left unscaled"
         data.remarks.append((text, varied & (np.array(ranks) < varied.sum(axis=0))))
         sizes = np.full(m.count.shape, columns)
@@ -114,7 +116,7 @@ class Zca(Step):
 
     def borrow(self, ungrouped: Self, flat: Mask) -> Self:
         """A constant column stands alone in the matrix, so it is divided by the ungrouped σ."""
-        std = np.hypot.reduce(ungrouped.inverse.padded(), axis=1, initial=0)
+        std: Any = np.hypot.reduce(ungrouped.inverse.padded(), axis=1, initial=0)
         columns = np.nonzero(flat)[0]
         matrix, inverse = self.matrix.flat.copy(), self.inverse.flat.copy()
         diagonal = self.matrix.starts[flat] + columns

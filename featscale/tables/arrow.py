@@ -1,6 +1,5 @@
 """Between Arrow and NumPy through their buffers: pyarrow's own converters import pandas."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -53,18 +52,6 @@ def take(array: Any, rows: Ints) -> Any:
         runs = zip(*adjacent_runs(rows), strict=False)
         slices = (array.slice(rows[first], stop - first) for first, stop in runs)
         return pa.concat_arrays([array.slice(0, 0), *slices])
-
-
-def fixed_offset(kind: Any) -> int | None:
-    """The seconds of a time zone such as +09:00, which older pyarrow takes for an unknown name."""
-    found = re.fullmatch(r"([+-])(\d\d):?(\d\d)", getattr(kind, "tz", None) or "")
-    return int(found[1] + "60") * (60 * int(found[2]) + int(found[3])) if found else None
-
-
-def concat_batches(batches: list[Any]) -> Any:
-    """pyarrow 18 has no function for this. As structs, batches without columns keep their rows."""
-    joined = pa.concat_arrays([batch.to_struct_array() for batch in batches])
-    return pa.RecordBatch.from_struct_array(joined)
 
 
 def from_numbers(values: NDArray[Any]) -> Any:

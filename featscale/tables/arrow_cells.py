@@ -11,7 +11,7 @@ from pyarrow import types
 
 from featscale.arrays import Floats, Ints, Mask, adjacent_runs
 from featscale.errors import FeatscaleError, quote, shortage
-from featscale.tables.arrow import fixed_offset, from_numbers, to_floats
+from featscale.tables.arrow import to_floats
 from featscale.tables.blocks import Cells, Kind, Numbers
 from featscale.tables.numbers import matches, read_numbers
 from featscale.tables.splice import content
@@ -67,12 +67,6 @@ def as_text(column: Any) -> Any:
         # Arrow would give bare integers. This is the text that pandas writes to CSV.
         values = column.to_pandas()
         return pa.array(values.map(str).mask(values.isna(), None), pa.large_string())
-    if (seconds := fixed_offset(kind)) is not None:
-        import pyarrow.compute as pc
-
-        shift = pc.cast(from_numbers(np.array([seconds], np.int64)), pa.duration("s"))[0]
-        wall = as_text(pc.add_checked(column.cast(pa.timestamp(kind.unit)), shift))
-        return pc.replace_substring_regex(wall, "^.+", r"\0" + kind.tz.replace(":", ""))
     if not (types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
         text = column.cast(pa.large_string())
         # Arrow puts a remark in place of a far date, and takes packed numbers for characters.

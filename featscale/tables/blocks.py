@@ -84,7 +84,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    file: "File"
+    file: File
     span: Span
     # Its content, if whoever cut it had to read it anyway.
     payload: Any = None
@@ -93,7 +93,7 @@ class Block:
     # Which of the columns that it was cut for it stands for.
     columns: slice = field(default_factory=lambda: slice(None))
 
-    def cells(self, names: Sequence[str] | None = None) -> "Cells":
+    def cells(self, names: Sequence[str] | None = None) -> Cells:
         """Read at least the columns `names`; all of them by default."""
         return self.file.read(self, names)
 
@@ -164,7 +164,7 @@ class File(ABC):
         """The values of each level of a row index, unless it has more than `most`."""
         return []
 
-    def with_index(self, unnamed: bool) -> "File":
+    def with_index(self, unnamed: bool) -> File:
         """With a column for an index that is only implied, and would be lost with its metadata."""
         return self
 
@@ -177,7 +177,7 @@ class File(ABC):
         return self.parts([*names, *beside])
 
     @abstractmethod
-    def read(self, block: Block, names: Sequence[str] | None) -> "Cells": ...
+    def read(self, block: Block, names: Sequence[str] | None) -> Cells: ...
 
     @abstractmethod
     def share(self, span: Span) -> float:
@@ -265,7 +265,7 @@ class Cells(ABC):
         """Whatever would make it quicker to read this block again."""
         return None
 
-    def as_stored(self, names: Collection[str]) -> "Cells":
+    def as_stored(self, names: Collection[str]) -> Cells:
         """The same cells, with these columns' durations and periods as the integers inside."""
         return self
 

@@ -24,7 +24,7 @@ class Request:
     # Whether it decodes cells, so that the encoding must be right for the whole file.
     decodes: bool = False
     # The sidecar that will be applied, which knows the columns and how training was read.
-    model: "Model | None" = None
+    model: Model | None = None
     # A dataset's first file, and the rows that `--header-rows` put below its names.
     first_header: tuple[str, Sequence[Sequence[str]] | None] = ("", None)
 
@@ -55,12 +55,12 @@ class Format:
         return bool(cls.magic)
 
     @staticmethod
-    def open(location: Location, request: Request, content: Content) -> "File":
+    def open(location: Location, request: Request, content: Content) -> File:
         raise NotImplementedError
 
     @staticmethod
     def writer(
-        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
-    ) -> "Writer":
+        file: File, scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> Writer:
         """For the output called `name`. `file` may be of any format."""
         raise NotImplementedError

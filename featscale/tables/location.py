@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Self, TypeVar, cast
+from typing import Any, BinaryIO, Self, cast
 from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, UsageError, as_utf8, shortage
 from featscale.tables.store import Upload, connect
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # The secret may itself hold a slash. A question mark that starts no option is part of a glob.
 _URL = re.compile(
@@ -45,7 +42,7 @@ class Location:
         object.__setattr__(self, "name", as_utf8(self.name))
 
     @classmethod
-    def of(cls, text: "str | os.PathLike[str]", dash: str = "stdin") -> Self:
+    def of(cls, text: str | os.PathLike[str], dash: str = "stdin") -> Self:
         text = os.fspath(text)
         if text == "-":
             return cls(dash, text)
@@ -88,7 +85,7 @@ class Location:
         """The same text for the same place, however it was spelt."""
         return self.name if self.store else os.path.realpath(self.path)
 
-    def holds(self, other: "Location") -> bool:
+    def holds(self, other: Location) -> bool:
         """Whether `other` is this folder or lies below it."""
         if self.store or other.store:
             return f"{other.address}/".startswith(f"{self.address}/")
@@ -117,7 +114,7 @@ class Location:
         name, path = (os.path.dirname(text.rstrip("/")) for text in (self.name, self.path))
         return type(self)(name or ".", path, self.store)
 
-    def status(self) -> "Status | None":
+    def status(self) -> Status | None:
         """None if nothing is there."""
         with self.errors("look at"):
             if self.store:
@@ -176,7 +173,7 @@ class Location:
                 for name in names
             )
 
-    def each(self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each[T, R](self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Make many small requests of this place. Object stores answer slowly, but in parallel."""
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
             return list((pool.map if self.store else map)(request, items))
@@ -207,7 +204,7 @@ class Location:
             # A store's answer may quote the key that it was given.
             for secret in re.findall(r"://([^:]+):(.+)@", self.store):
                 cause = re.sub("|".join(re.escape(unquote(s)) for s in secret), "***", cause)
-            if re.search("LogicalType that is not recognized|Logical type Variant cannot", cause):
+            if re.search("LogicalType that is not recognized", cause):
                 hint = "Unless it is damaged, a column's type needs a newer pyarrow."
             elif verb == "read" and not number and not cause.startswith(_STORE_ANSWERS):
                 hint = "The file is damaged or cut short; get it again."

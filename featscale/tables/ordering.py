@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from featscale.arrays import Ints, Mask
 from featscale.errors import CellError
-from featscale.tables.arrow import fixed_offset, from_numbers, take, to_floats, to_mask, view
+from featscale.tables.arrow import from_numbers, take, to_floats, to_mask, view
 from featscale.tables.arrow_cells import as_text, is_numeric
 from featscale.tables.blocks import NOT_A_NUMBER, Numbers
 from featscale.tables.numbers import plain_numerals, read_numbers
@@ -84,8 +83,6 @@ def among_instants(
         bound, values = instant.wall, ticks
         if instant.offset is not None:
             bound, values = bound - instant.offset, ticks - offsets
-        elif (seconds := fixed_offset(column.type)) is not None:
-            bound -= seconds * 10**6
         elif zone := column.type.tz:
             wall = from_numbers(np.array([bound], np.int64)).view(pa.timestamp("us"))
             (utc,) = pc.assume_timezone(wall, zone, ambiguous="earliest", nonexistent="latest")
@@ -130,11 +127,5 @@ def _formatted(cells: list[str], form: str) -> list[Instant | None]:
         cells, form = [re.sub(_OFFSET, "", cell) for cell in cells], form[:-2].rstrip()
     cells = ["" if cell.isalpha() else cell for cell in cells]  # pandas would read "today".
     times = pd.to_datetime(cells, format=form, errors="coerce", cache=False).as_unit("us")
-    walls = times.asi8.tolist()
-    for row in np.flatnonzero(times.isna()).tolist():
-        try:  # pandas 2 holds only the years from 1678 to 2261.
-            walls[row] = Instant.of(datetime.strptime(cells[row], form)).wall
-        except ValueError:
-            offsets[row] = None
-            break  # Only the first cell that is no date is reported.
-    return [zone and Instant(wall, zone.offset) for wall, zone in zip(walls, offsets, strict=True)]
+    cases = zip(times.asi8.tolist(), times.notna(), offsets, strict=True)
+    return [Instant(wall, zone.offset) if valid and zone else None for wall, valid, zone in cases]

@@ -55,8 +55,7 @@ def _patient_s3(url: str, region: str) -> Any:
         endpoint_override=options.get("endpoint_override", endpoint),
         request_timeout=_S3_SILENT_SECONDS,
         retry_strategy=AwsStandardS3RetryStrategy(max_attempts=5),
-        # Only if given, because older pyarrow has no such option.
-        **{key: options[key] for key in options.keys() & {"tls_ca_file_path"}},
+        tls_ca_file_path=options.get("tls_ca_file_path"),
     )
 
 

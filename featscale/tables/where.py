@@ -29,7 +29,7 @@ Notations = dict[str, Notation]
 class Seen(dict[str, set[str]]):
     """Some values of each column that `--where` tests, with all that it mentions."""
 
-    def add(self, more: "Seen") -> None:
+    def add(self, more: Seen) -> None:
         for name, values in more.items():
             self.setdefault(name, set()).update(values)
 

@@ -184,7 +184,7 @@ class KeyIndex:
 
     @cached_property
     def _numbers(self) -> dict[Spelt, int]:
-        return {_spelt(key): number for number, key in enumerate(self.keys, 1)}
+        return {spelt_of(key): number for number, key in enumerate(self.keys, 1)}
 
     @cached_property
     def columns(self) -> list[Spellings]:
@@ -196,12 +196,12 @@ class KeyIndex:
         numbers = self._numbers
         found = np.fromiter(map(numbers.get, keys, repeat(0)), np.intp, len(keys))
         for position in np.flatnonzero(found == 0).tolist():
-            if _spelt(key := key_of(keys[position])) not in numbers:
+            if spelt_of(key := key_of(keys[position])) not in numbers:
                 parts = zip(self.columns, key, typed, strict=True)
                 key = tuple(column.find(part, kind, notation) for column, part, kind in parts)
-            found[position] = numbers.get(_spelt(key), 0)
+            found[position] = numbers.get(spelt_of(key), 0)
         return found
 
 
-def _spelt(key: Key) -> Spelt:
+def spelt_of(key: Key) -> Spelt:
     return key[0] if len(key) == 1 else key

@@ -69,7 +69,7 @@ class Notation:
         """Whether a bare number in text is refused. Without its %, 0.07 may well mean 7%."""
         return name in self.units and (self.needs_units or self.units[name] in _MULTIPLIERS)
 
-    def reads_like(self, other: "Notation") -> bool:
+    def reads_like(self, other: Notation) -> bool:
         """Whether a cell that is a number in both is the same number."""
         return self.decimal == other.decimal and set(self.sentinels) == set(other.sentinels)
 

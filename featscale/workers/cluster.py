@@ -8,14 +8,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from featscale.errors import FeatscaleError, UsageError, shortage
 from featscale.extras import require
 from featscale.workers.ordered import in_order
 from featscale.workers.threads import run_parts
 
-R = TypeVar("R")
 _CONNECT_SECONDS = 5
 # How long the cluster may be without workers: long enough for a nanny to restart one.
 _WORKER_SECONDS = 20
@@ -92,7 +91,7 @@ class Cluster:
         )
         return next(others, None)
 
-    def map(self, task: Callable[[Any], R], parts: Iterable[Iterable[Any]]) -> Generator[R]:
+    def map[R](self, task: Callable[[Any], R], parts: Iterable[Iterable[Any]]) -> Generator[R]:
         def start(part: Iterable[Any]) -> Callable[[], list[R]]:
             # Pickled here, because Dask would look inside a list for things of its own.
             future = self._client.submit(_run_part, shared, pickle.dumps(part), pure=False)
@@ -132,5 +131,5 @@ class Cluster:
         self._client.close()
 
 
-def _run_part(task: Callable[[Any], R], part: bytes) -> list[R]:
+def _run_part[R](task: Callable[[Any], R], part: bytes) -> list[R]:
     return run_parts(task, [pickle.loads(part)])

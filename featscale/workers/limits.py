@@ -43,5 +43,5 @@ def _numbers(folder: Path, *names: str) -> list[int]:
     """Empty where a file is absent or says `max`."""
     try:
         return [int(word) for name in names for word in (folder / name).read_text().split()]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []

@@ -3,10 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any, BinaryIO
 
 
 @dataclass(frozen=True)
@@ -17,13 +14,13 @@ class Sink:
     # Set if each output is a list of buffers to be appended to this file, as a worker can do too.
     file: BinaryIO | None = None
 
-    def drain(self, pairs: Iterable[tuple[Any, R]]) -> Generator[R]:
+    def drain[R](self, pairs: Iterable[tuple[Any, R]]) -> Generator[R]:
         for output, result in pairs:
             self.write(output)
             yield result
 
 
-def in_order(
+def in_order[T, R](
     start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int | Callable[[], int]
 ) -> Generator[R]:
     """`start` sets an item going and returns a function that waits for its result.

@@ -41,7 +41,7 @@ class Workers:
     def __init__(
         self,
         jobs: int | None,
-        start_processes: "Callable[[int], Processes] | None" = None,
+        start_processes: Callable[[int], Processes] | None = None,
     ) -> None:
         self.jobs = jobs or default_jobs()
         self.cluster: Cluster | None = None

@@ -4,18 +4,15 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import chain, repeat, takewhile
-from typing import Any, TypeVar
+from typing import Any
 
 from featscale.workers.ordered import Sink, in_order
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _END = object()
 _this_thread = threading.local()
 
 
-def on_threads(task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Generator[R]:
+def on_threads[R](task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Generator[R]:
     """One more thread reads the items, so that reading overlaps with the caller's writing."""
     remaining, reader = iter(items), ThreadPoolExecutor(1)
     abandoned = threading.Event()
@@ -36,7 +33,7 @@ def on_threads(task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Gen
             executor.shutdown(cancel_futures=True)
 
 
-def in_turn(
+def in_turn[T](
     task: Callable[[T], Any], parts: Iterable[Iterable[T]], sink: Sink | None = None
 ) -> Iterator[Any]:
     """For a worker that was given a whole file. A thread cannot be killed, so it gives up here."""
@@ -46,6 +43,6 @@ def in_turn(
         yield from sink.drain([task(item)]) if sink else [task(item)]
 
 
-def run_parts(task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> list[R]:
+def run_parts[T, R](task: Callable[[T], R], parts: Iterable[Iterable[T]]) -> list[R]:
     """For a worker that reads some parts by itself."""
     return list(in_turn(task, parts))

@@ -80,7 +80,6 @@ def test_a_tied_end_that_the_original_ranks_in_the_middle_is_refused():
         featscale.from_sklearn(original)
 
 
-@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 computes 2 − λ in float64")
 def test_a_float32_lambda_is_refused_with_a_way_out():
     original = sk.PowerTransformer().fit(TRAIN.astype(np.float32))
     original.lambdas_[:] = 0.1

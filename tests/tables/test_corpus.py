@@ -109,7 +109,7 @@ def test_parquet_files_are_scaled_or_refused_by_name(cli, corpus):
         for other in (pl.read_parquet, lambda file: duckdb.read_parquet(str(file)).pl()):
             try:
                 theirs = other(path)
-            except (pl.exceptions.PolarsError, duckdb.Error):
+            except pl.exceptions.PolarsError, duckdb.Error:
                 continue  # It cannot read the input either.
             ours = other("out.parquet")
             assert ours.drop(name).equals(theirs.drop(name)), path.name

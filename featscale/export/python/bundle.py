@@ -94,6 +94,7 @@ def _source(module: str) -> tuple[list[str], dict[str, ast.stmt]]:
                 | ast.ClassDef(name=name)
                 | ast.Assign(targets=[ast.Name(id=name)])
                 | ast.AnnAssign(target=ast.Name(id=name))
+                | ast.TypeAlias(name=ast.Name(id=name))
             ):
                 statements[name] = statement
     return text.split("\n"), statements

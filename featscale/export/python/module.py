@@ -7,7 +7,7 @@ from featscale.apply.match import bind_pairs
 from featscale.export.expression import Expr
 from featscale.export.python.bundle import bundle
 from featscale.export.python.writer import RULES, Function, stand_in
-from featscale.export.trace import Tracer, is_invertible
+from featscale.export.trace import Tracer
 from featscale.model.chain import Chain
 from featscale.model.model import Model
 from featscale.names import Names
@@ -18,7 +18,7 @@ from featscale.values.numbers import twins
 _CARRIED = ["featscale.export.python.arithmetic", "featscale.export.python.runtime"]
 
 _HEAD = '''\
-"""A fitted scaler, written by featscale export. It needs Python 3.11 or later and nothing else.
+"""A fitted scaler, written by featscale export. It needs Python 3.14 or later and nothing else.
 
 First come the steps with their parameters, then the code that reads a row, then the settings.
 """'''
@@ -46,7 +46,7 @@ def module(
     if model.by:
         settings.append(_groups(model, unseen))
     settings.append(_route(model, [steps.chain(chain, False) for chain in forward], False))
-    if any(map(is_invertible, backward)):
+    if any(chain.invertible for chain in backward):
         top.append(_INVERSE)
         settings.append(_route(model, [steps.chain(chain, True) for chain in backward], True))
     top += steps.functions
@@ -63,7 +63,7 @@ class _Steps:
     def chain(self, chain: Chain, inverse: bool) -> str:
         """Write the chain's functions, and return the entry that lists them."""
         columns = _listed(map(repr, chain.columns), 2)
-        if inverse and not is_invertible(chain):
+        if inverse and not chain.invertible:
             return f"Chain({columns}, None)"
         tracer, names, exact = Tracer("Python", RULES, inverse), [], True
         for call, step in tracer.steps(chain):

@@ -20,7 +20,7 @@ class Compared:
     recipe: Recipe
     data: rows.Labelled
     problem: Problem
-    result: "Comparison"
+    result: Comparison
 
 
 def compare(session: Session, train: str, options: Comparing, reading: Reading) -> Compared:

@@ -50,7 +50,7 @@ class Score:
             mean, spread = float(folds.mean()), float(folds.std(ddof=1))
         return cls(tuple(folds.tolist()), mean, spread) if np.isfinite(spread) else None
 
-    def beats(self, other: "Score") -> bool:
+    def beats(self, other: Score) -> bool:
         # The margin keeps rounding from settling a contest between scores that never vary.
         return self.mean - other.mean > max(self.spread, other.spread, 1e-9)
 
@@ -132,7 +132,7 @@ def cross_validate(problem: Problem, listener: Listener) -> Comparison:
             listener.progress(f"comparing {method}", done / len(rounds))
             try:
                 fitted, held = _prepare(method, x[train], x[test])
-            except (FeatscaleError, ValueError):
+            except FeatscaleError, ValueError:
                 continue  # An overflow. The fold stays without a score, which is reported.
             for position, model in enumerate(models):
                 with suppress(ValueError):  # Likewise: trees, for one, work in float32.

@@ -24,9 +24,6 @@ _STYLE: Any = {
     "svg.hashsalt": "featscale",
 }
 # No date, so that the same input gives the same bytes.
-_SIDEWAYS = (
-    {"orientation": "horizontal"} if matplotlib.__version_info__ >= (3, 10) else {"vert": False}
-)
 _METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -80,7 +77,7 @@ def _boxes(axes: Any, columns: list[Document], stage: str, named: bool) -> None:
         manage_ticks=False,
         boxprops={"facecolor": _COLOURS[stage]},
         medianprops={"color": "black"},
-        **_SIDEWAYS,
+        orientation="horizontal",
     )
     axes.set_yticks(range(len(columns)), [_label(column["name"]) for column in columns])
     axes.set_title(f"{f'{stage}: ' * named}minimum, quartiles and maximum", loc="left")

@@ -19,7 +19,7 @@ class Csv(Format):
     work = Work.TEXT
 
     @staticmethod
-    def open(location: Location, request: Request, content: Content) -> "File":
+    def open(location: Location, request: Request, content: Content) -> File:
         import pandas  # noqa: F401  Once here, rather than once in each forked worker.
 
         from featscale.tables.csv.detect.layout import open_csv
@@ -28,8 +28,8 @@ class Csv(Format):
 
     @staticmethod
     def writer(
-        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
-    ) -> "Writer":
+        file: File, scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> Writer:
         from featscale.tables.csv.writer import CsvWriter
 
         return CsvWriter(file, scaled, writing, name, drops)

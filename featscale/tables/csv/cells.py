@@ -29,7 +29,7 @@ _STRIP_CELLS = 100_000
 
 @dataclass
 class CsvCells(Cells):
-    file: "CsvFile"
+    file: CsvFile
     grid: Grid
     line: int
     padding: int = 0
@@ -54,7 +54,7 @@ class CsvCells(Cells):
             return str(data[before + 1 : end].strip(b' \t"'), encoding, "replace")
 
         pairs = zip(edges[positions].tolist(), edges[positions + 1].tolist(), strict=True)
-        return [list(map(spell, *bounds)) for bounds in pairs]
+        return [list(map(spell, *bounds, strict=True)) for bounds in pairs]
 
     def numbers(
         self, names: Sequence[str], booleans: Collection[str] = (), unread: Collection[str] = ()
@@ -106,8 +106,6 @@ class CsvCells(Cells):
         # pandas would take a NUL for the end of a cell.
         if b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data)):
             return None
-        # Before 3.1, pandas misrounds long floats unless asked not to. Since then, asking warns.
-        misrounds = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         with suppress(ValueError, OverflowError):
             frame = pd.read_csv(
                 io.BytesIO(data),
@@ -120,7 +118,6 @@ class CsvCells(Cells):
                 skipinitialspace=dialect.padded or dialect.delimiter == " ",
                 encoding_errors="replace",
                 low_memory=False,
-                float_precision="round_trip" if misrounds else None,
             )
             numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
             if len(frame) == rows and numeric.any():
@@ -153,7 +150,7 @@ class CsvCells(Cells):
         for start in range(0, len(names), width):
             yield (strip := names[start : start + width]), self.stacked(strip)
 
-    def top(self, rows: int) -> "CsvCells":
+    def top(self, rows: int) -> CsvCells:
         return replace(self, grid=self.grid.take(slice(rows)))
 
     def typed(self, names: Sequence[str]) -> list[Any]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from featscale.values.keys import Spellings, canonical
 from featscale.values.numbers import DOUBTFUL, OTHER_MARK, Notation, one_of
 
 # What a cell shows, as bits. A column has the bits of all its cells.
-Traits: TypeAlias = NDArray[np.int64]
+type Traits = NDArray[np.int64]
 _NO_INTEGER, _NO_FLOAT, _NO_BOOLEAN = 1, 2, 4
 # A cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
 _DOUBTED, _PROVED = 8, 16

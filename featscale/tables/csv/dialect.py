@@ -1,14 +1,13 @@
 """The shape of a CSV file's text, and where its quoted stretches lie."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featscale.arrays import Ints, Mask
 
-Bytes: TypeAlias = NDArray[np.uint8]
+type Bytes = NDArray[np.uint8]
 LF, CR, SPACE, TAB, QUOTE = b'\n\r \t"'
 BOM = b"\xef\xbb\xbf"
 

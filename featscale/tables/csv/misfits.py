@@ -86,7 +86,7 @@ def _skip_option(cells: CsvCells, span: Span, row: int, rest: bytes = b"") -> st
     return f"--skip-footer {footer + table.padding}"
 
 
-def _blocks_above(file: "CsvFile", span: Span) -> Iterator[Block]:
+def _blocks_above(file: CsvFile, span: Span) -> Iterator[Block]:
     return takewhile(lambda other: other.span.start < span.start, file.blocks())
 
 

@@ -20,7 +20,7 @@ from featscale.tables.parquet.records import pandas_kinds, pandas_record, retype
 _BEYOND_ARROW = (nw.Int128, nw.UInt128, nw.Object)
 
 
-def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
+def as_frame(data: Any) -> nw.DataFrame[Any] | None:
     if isinstance(data, pa.RecordBatch):
         data = pa.table(data)
     try:
@@ -41,14 +41,14 @@ def _kind(dtype: Any) -> Kind | None:
 
 @dataclass(eq=False, kw_only=True)
 class ArrowFile(MemoryFile):
-    frame: "nw.DataFrame[Any]"
+    frame: nw.DataFrame[Any]
     texts: frozenset[str]
     is_batch: bool
     # Only the columns that are read are ever converted.
     _columns: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: "nw.DataFrame[Any]", data: Any) -> Self:
+    def of(cls, frame: nw.DataFrame[Any], data: Any) -> Self:
         kinds: dict[str, Kind | None] = {n: _kind(dtype) for n, dtype in frame.schema.items()}
         for name in (name for name, dtype in frame.schema.items() if dtype == nw.Unknown):
             kinds[name] = kind_of(frame.get_column(name).head(0).to_arrow().type)

@@ -18,15 +18,15 @@ class Parquet(Format):
     magic = rb"PAR1[^\t\r\n -~]"
 
     @staticmethod
-    def open(location: Location, request: Request, content: Content) -> "File":
+    def open(location: Location, request: Request, content: Content) -> File:
         from featscale.tables.parquet.file import ParquetFile
 
         return ParquetFile.of(location)
 
     @staticmethod
     def writer(
-        file: "File", scaled: Sequence[str], writing: Writing, name: str, drops: bool
-    ) -> "Writer":
+        file: File, scaled: Sequence[str], writing: Writing, name: str, drops: bool
+    ) -> Writer:
         from featscale.tables.parquet.writer import ParquetWriter
 
         return ParquetWriter(file, scaled, writing, drops)

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrow import concat_batches, from_numbers
+from featscale.tables.arrow import from_numbers
 from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
 from featscale.tables.blocks import Block, File, Part, Span, block_cells, block_rows
 from featscale.tables.location import Location
@@ -33,8 +33,6 @@ _FEW_ROWS = 16384
 _MOST_BLOCKS_AT_ONCE = 16
 _SHORT_BYTES = 32
 _STRIP = 1000
-# Near the end of a chunk, older pyarrow can write past its read buffer, even for a sound file.
-_BUFFER_OVERFLOWS = pa.cpp_version_info.major < 24
 
 
 # Opening takes time for every column of a file, so each thread keeps its last reader.
@@ -49,7 +47,7 @@ def _open(location: Location, metadata: Any = None, int96: str = "ns") -> Any:
             metadata=metadata,
             pre_buffer=False,
             # Without a buffer, pyarrow reads each column's whole chunk at once.
-            buffer_size=0 if _BUFFER_OVERFLOWS else 1 << 20 if location.store else 1 << 13,
+            buffer_size=1 << 20 if location.store else 1 << 13,
             coerce_int96_timestamp_unit=int96,
             page_checksum_verification=True,
         )
@@ -144,7 +142,7 @@ class ParquetFile(File):
             None if names is None else [n for n in dict.fromkeys(names) if n not in self.partition]
         )
 
-    def with_index(self, unnamed: bool) -> "ParquetFile":
+    def with_index(self, unnamed: bool) -> ParquetFile:
         name, start, step = self.implied or (None, 0, 1)
         if name is None and not (unnamed and (start, step) != (0, 1)):
             return self
@@ -216,7 +214,7 @@ class ParquetFile(File):
             found.append(block.payload.slice(max(skipped, 0), max(span.size + min(skipped, 0), 0)))
             if skipped + span.size <= block.span.size and span.size < stretch.rows:
                 break
-        return found[0] if len(found) == 1 else concat_batches(found)
+        return found[0] if len(found) == 1 else pa.concat_batches(found)
 
 
 @dataclass(frozen=True)
@@ -296,11 +294,11 @@ def _evenly(batches: Iterator[Any], rows: int) -> Iterator[Any]:
     for batch in batches:
         held.append(batch)
         while sum(map(len, held)) >= rows:
-            joined = held[0] if len(held) == 1 else concat_batches(held)
+            joined = held[0] if len(held) == 1 else pa.concat_batches(held)
             held = [joined.slice(rows)] if len(joined) > rows else []
             yield joined.slice(0, rows) if held else joined
     if sum(map(len, held)):
-        yield held[0] if len(held) == 1 else concat_batches(held)
+        yield held[0] if len(held) == 1 else pa.concat_batches(held)
 
 
 def _stretches(metadata: Any) -> Iterator[_Stretch]:

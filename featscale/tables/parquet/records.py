@@ -21,7 +21,7 @@ def pandas_record(records: dict[bytes, bytes] | None) -> dict[str, Any]:
     try:
         record = json.loads((records or {})[b"pandas"])
         return {**record, "columns": [{**column} for column in record["columns"]]}
-    except (KeyError, ValueError, TypeError):
+    except KeyError, ValueError, TypeError:
         return {}
 
 

@@ -1,6 +1,6 @@
 """Thrift's compact protocol, without a schema: whatever is not asked for stays as its bytes."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 I32, I64, BINARY, LIST, STRUCT = 5, 6, 8, 9, 12
 _INTEGERS = (4, I32, I64)
@@ -8,17 +8,17 @@ _INTEGERS = (4, I32, I64)
 _SIZES = {1: 1, 2: 1, 3: 1, 7: 8, 13: 16}
 
 # By field number: its type and its value. A boolean's value is in its type.
-Struct: TypeAlias = dict[int, tuple[int, Any]]
+type Struct = dict[int, tuple[int, Any]]
 # The fields to open, each a struct or a list of structs, with what to open inside it in turn.
 # None splits a list and leaves its items closed.
-Plan: TypeAlias = dict[int, "Plan | None"]
+type Plan = dict[int, "Plan | None"]
 
 
 def decode(data: bytes, plan: Plan) -> Struct:
     """It raises ValueError for anything but one struct."""
     try:
         return _struct(data, 0, plan)[0]
-    except (IndexError, KeyError, RecursionError):
+    except IndexError, KeyError, RecursionError:
         raise ValueError("it is not a Thrift struct") from None
 
 

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from inspect import signature
 from itertools import accumulate
 from typing import Any, BinaryIO
 
@@ -65,11 +64,8 @@ class ParquetWriter(TypedWriter):
         kinds = {kind for leaf in leaves for kind in (leaf.physical_type, leaf.logical_type.type)}
         self.options = {
             "use_deprecated_int96_timestamps": "INT96" in kinds and "TIMESTAMP" not in kinds,
+            "write_time_adjusted_to_utc": any(_in_utc(leaf.logical_type) for leaf in leaves),
         }
-        # Older pyarrow has no such option. A column that it would change is refused below.
-        if "write_time_adjusted_to_utc" in signature(pq.ParquetWriter).parameters:
-            in_utc = any(_in_utc(leaf.logical_type) for leaf in leaves)
-            self.options["write_time_adjusted_to_utc"] = in_utc
 
         def refusal(column: str, kind: object) -> FeatscaleError:
             return FeatscaleError(

@@ -163,11 +163,6 @@ def test_what_has_no_text_is_refused_in_csv_by_name(cli, column):
 )
 def test_what_pyarrow_would_change_is_copied_or_refused_by_name(cli, columns, output):
     duckdb.sql(f"copy (select range + 2 x, {columns} from range(2)) to 'in.parquet'")
-    try:
-        pq.read_metadata("in.parquet")
-    except OSError:  # Older pyarrow opens no file that has a type which it does not know.
-        assert "needs a newer pyarrow" in cli(*SCALE, "-o", output, code=1).err
-        return
     error = cli(*SCALE, "-o", output, "--out-of-range", "drop", code=1).err
     assert 'column "odd"' in error or 'column "utc"' in error
     cli(*SCALE, "-o", "out.parquet")

@@ -1,13 +1,12 @@
 """Where a table ends, if notes or a second table follow it."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.detect.columns import MOST_COLUMNS, NEIGHBOURS, cross
-from featscale.tables.csv.detect.separator import Row, is_number
+from featscale.tables.csv.detect.separator import Row, is_number, is_phrase
 from featscale.values.units import unit_of
 
 _MOST_NOTES = 6
@@ -54,7 +53,7 @@ def _is_remark(cells: CsvCells, row: int) -> bool:
     if not cells.grid.has_only_first(row):
         return False
     ((first,),) = cells.spellings(cells.file.names[:1], np.array([row]))
-    return re.search(r"[^\W\d]:|[^\W\d] \S", first) is not None
+    return is_phrase(first)
 
 
 def _rows(cells: CsvCells, start: int, stop: int) -> list[tuple[str, ...]]:

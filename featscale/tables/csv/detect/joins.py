@@ -1,6 +1,5 @@
 """Files that were joined end to end, so that the header comes again."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -8,7 +7,7 @@ from itertools import chain, islice
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.csv.detect.first_lines import Head
 from featscale.tables.csv.detect.header import Top
-from featscale.tables.csv.detect.separator import Row, is_number, split
+from featscale.tables.csv.detect.separator import Row, is_number, is_phrase, split
 from featscale.tables.csv.detect.totals import starts_with_label
 from featscale.tables.csv.dialect import BOM, Dialect
 
@@ -74,7 +73,7 @@ class Joins:
 
 def _may_end_table(row: Row) -> bool:
     first = row.cells[0].strip()
-    is_note = row.filled == 1 and re.search(r"[^\W\d]:|[^\W\d] \S", first) is not None
+    is_note = row.filled == 1 and is_phrase(first)
     return is_note or not first or any(map(starts_with_label, row.cells[:5]))
 
 

@@ -20,6 +20,11 @@ _NUMBER = re.compile(
 )
 
 
+def is_phrase(cell: str) -> bool:
+    """As a note is: it has several words, or a word and a colon."""
+    return re.search(r"[^\W\d]:|[^\W\d] \S", cell) is not None
+
+
 def is_number(cell: str) -> bool:
     """In any notation. Good enough to tell a row of names from a row of data."""
     return _NUMBER.fullmatch(cell) is not None
