@@ -1,19 +1,19 @@
 """Write docs/commands.md from the output of `--help`."""
 
 import io
+import os
 from contextlib import redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
-from featscale.cli.main import COMMANDS, build
+from featscale.cli.main import COMMANDS, run
 
 PAGE = Path(__file__).with_name("commands.md")
 
 
 def help_text(*command):
-    with redirect_stdout(io.StringIO()) as text:
-        build(args := [*command, "--help"])(
-            args, "featscale", standalone_mode=False, terminal_width=100
-        )
+    with redirect_stdout(io.StringIO()) as text, patch.dict(os.environ, COLUMNS="100"):
+        run([*command, "--help"])
     return f"```text\n{text.getvalue()}```\n"
 
 

@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING, Any
 from featscale.errors import FeatscaleError
 
 if TYPE_CHECKING:
-    from featscale.api import Scaler, fit, from_sklearn, inspect, load
+    from featscale.api import Scaler, diff, fit, from_sklearn, inspect, load
     from featscale.report.result import Check, Report
 
 __version__ = "0.1.0"
-__all__ = ["Check", "FeatscaleError", "Report", "Scaler", "fit", "from_sklearn", "inspect", "load"]
+__all__ = [
+    "Check",
+    "FeatscaleError",
+    "Report",
+    "Scaler",
+    "diff",
+    "fit",
+    "from_sklearn",
+    "inspect",
+    "load",
+]
 
 
 def __dir__() -> list[str]:

@@ -12,15 +12,19 @@ from featscale.jobs import sidecar_file
 from featscale.jobs.apply import apply_to_file
 from featscale.jobs.check import check as check_data
 from featscale.jobs.config import configured
+from featscale.jobs.diff import diff as diff_models
 from featscale.jobs.fit import fit as fit_model
 from featscale.jobs.in_memory import InMemory
 from featscale.jobs.inspect import inspect as inspect_subject
 from featscale.jobs.inspect.sidecar import describe_steps
+from featscale.jobs.plot import Plot
 from featscale.jobs.session import Session
 from featscale.keywords import Pairs, Path, Texts, as_options, texts
 from featscale.names import pools
 from featscale.options import (
+    Checked,
     Columns,
+    Diffing,
     Filter,
     OutOfRange,
     Policy,
@@ -33,7 +37,8 @@ from featscale.options import (
     Writing,
 )
 from featscale.report import check as check_report
-from featscale.report.inspect import draw, tables
+from featscale.report import diff as diff_report
+from featscale.report import inspect as inspect_report
 from featscale.report.result import Check, Report
 from featscale.steps.table import NONE
 from featscale.tables.location import Location
@@ -70,14 +75,18 @@ class Scaler:
         chains = self._model.chains
         return {name: describe_steps(c, i) for c in chains for i, name in enumerate(c.columns)}
 
-    def check(self, data: Any, **options: Any) -> Check:
+    def check(self, data: Any, *, plot: Path | None = None, **options: Any) -> Check:
         """Whether a file or a table still looks like the training data.
 
-        The keywords are the options of `featscale check`, such as max_drift and where.
+        The keywords are the options of `featscale check`, such as columns, max_drift and where.
         """
-        limits, rows, reading, running = as_options(options, Thresholds, Filter, Reading, Running)
+        groups = Checked, Thresholds, Filter, Reading, Running
+        columns, limits, rows, reading, running = as_options(options, *groups)
+        picture = Plot.of(_path(plot), check_report.draw)
         with Session(running) as session:
-            document = check_data(session, data, self._model, limits, rows, reading)
+            document = check_data(
+                session, data, self._model, columns, limits, rows, reading, picture
+            )
         return Check(document, check_report.page)
 
     def save(self, path: Path) -> None:
@@ -211,12 +220,25 @@ def inspect(
     The keywords are the options of `featscale inspect`, such as columns, target and where.
     """
     columns, rows, reading, running = as_options(options, Columns, Filter, Reading, Running)
-    subject, model = (x._model if isinstance(x, Scaler) else _path(x) for x in (data, scaler))
+    subject, model, picture = (
+        _unwrap(data),
+        _unwrap(scaler),
+        Plot.of(_path(plot), inspect_report.draw),
+    )
     with Session(running) as session:
-        document = inspect_subject(
-            session, subject, model, columns, rows, reading, _path(plot), draw
-        )
-    return Report(document, tables.page)
+        document = inspect_subject(session, subject, model, columns, rows, reading, picture)
+    return Report(document, inspect_report.page)
+
+
+def diff(old: Scaler | Path, new: Scaler | Path, *, max_shift: float | None = None) -> Check:
+    """What has changed between two scalers or sidecars. It can fail only with `max_shift`."""
+    if not all(isinstance(side, Scaler | str | os.PathLike) for side in (old, new)):
+        raise UsageError("diff takes two scalers, or the paths of two sidecars")
+    return Check(diff_models(_unwrap(old), _unwrap(new), Diffing(max_shift)), diff_report.page)
+
+
+def _unwrap(data: Any) -> Any:
+    return data._model if isinstance(data, Scaler) else _path(data)
 
 
 def _path(data: Any) -> Any:

@@ -1,22 +1,24 @@
 """Every option of a job, declared and checked once.
 
 The command line is generated from these fields, and each layer is handed only the group it uses.
+In a help text, {} stands for the choices.
 """
 
 import codecs
+import math
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, cast, get_args, get_origin
 
-from featscale.errors import UsageError, quote
+from featscale.errors import UsageError, either, quote
 
 OutOfRange = Literal["keep", "clip", "drop", "error"]
 Unseen = Literal["error", "global"]
 
-
+_UNSEEN = "For a group that training lacked: {}, which is the ungrouped fit."
 _DATE_FORMAT = re.compile(r"(?=.*%[Yy])(?!.*(%\w).*\1)([^%]|%[aAbBdfHIjmMpSyY%])*(%z)?")
 
 
@@ -27,36 +29,44 @@ def option(default: Any, flags: str, metavar: str | None, help: str, **limits: i
     )
 
 
+def kinds_of(declared: Field[Any]) -> tuple[Any, ...]:
+    """Its type, and the members of that if it is a union."""
+    return declared.type, *get_args(declared.type)
+
+
+def choices_of(declared: Field[Any]) -> tuple[str, ...]:
+    return next((get_args(k) for k in kinds_of(declared) if get_origin(k) is Literal), ())
+
+
 @cache
-def _rules(group: Any) -> list[tuple[str, tuple[Any, ...], Any]]:
+def _ruled(group: Any) -> list[tuple[Field[Any], tuple[str, ...]]]:
     """The fields that have choices or limits."""
-    rules = []
-    for each in fields(group):
-        kinds = (each.type, *get_args(each.type))
-        choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), ())
-        if choices or "min" in each.metadata:
-            rules.append((each.name, choices, each))
-    return rules
+    every = ((each, choices_of(each)) for each in fields(group))
+    return [(each, choices) for each, choices in every if choices or "min" in each.metadata]
+
+
+def _wanted(declared: Field[Any], value: Any) -> str | None:
+    """The kind of number that the option takes, unless `value` is one."""
+    low, high = declared.metadata["min"], declared.metadata.get("max", math.inf)
+    whole = int in kinds_of(declared)
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high:
+        return None
+    limits = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+    return f"a {'whole ' * whole}number {limits}"
 
 
 class Options:
-    """A group of options. The choices and limits that its fields declare hold in Python too."""
+    """A group of options. The choices and limits that its fields declare are checked here."""
 
     def __post_init__(self) -> None:
-        for name, choices, declared in _rules(cast(Hashable, type(self))):
-            value = getattr(self, name)
+        for declared, choices in _ruled(cast(Hashable, type(self))):
+            value = getattr(self, declared.name)
             if value == declared.default or value in choices:
                 continue
-            if choices:
-                raise UsageError(f"{name} must be one of {', '.join(choices)}")
-            low, high = declared.metadata["min"], declared.metadata.get("max", float("inf"))
-            whole = declared.type is not float
-            if (
-                not isinstance(value, Integral if whole else Real)
-                or not low <= float(value) <= high
-            ):
-                limits = f"at least {low}" if high == float("inf") else f"from {low} to {high}"
-                raise UsageError(f"{name} must be {limits}{', and a whole number' * whole}")
+            if wanted := either(choices) if choices else _wanted(declared, value):
+                flag = declared.metadata["flags"][-1]
+                raise UsageError(f"{flag} takes {wanted}, not {quote(str(value))}")
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,7 @@ class Columns(Options):
     """Which columns to scale."""
 
     columns: Sequence[str] = option(
-        (), "-c --columns", "COLS", "Scale exactly these: names, globs (px_*), ranges (age:salary)."
+        (), "-c --columns", "COLS", "Scale exactly these: age,px_*,first:last."
     )
     exclude: Sequence[str] = option((), "-x --exclude", "COLS", "Leave these alone.")
     target: str | None = option(
@@ -79,11 +89,11 @@ class Filter(Options):
     where: Sequence[str] = option(
         (),
         "--where",
-        "CONDITION",
-        "Use these rows only: split=train, 'fold!=3', 'date<2024-01-01'.",
+        "TEST",
+        "Only these rows: split=train, 'day<2024-01-01'.",
     )
     date_format: str | None = option(
-        None, "--date-format", "FORMAT", "How the dates of such a condition are written: %d/%m/%Y."
+        None, "--date-format", "FORMAT", "How such dates are written, as in %d/%m/%Y."
     )
 
     def __post_init__(self) -> None:
@@ -104,24 +114,24 @@ class Recipe(Filter, Columns):
         "standard",
         "-m --method",
         "CHAIN",
-        "The chain for the selected columns. Default: standard.",
+        "A step, or several joined by +, as in log1p+standard.",
         once=True,
     )
     scale: Sequence[str] = option(
-        (), "-s --scale", "COLS=CHAIN", "A chain for these columns; the others still get -m."
+        (), "-s --scale", "COLS=CHAIN", "A chain of their own for these columns."
     )
     shared: Sequence[str] = option(
-        (), "--shared", "COLS", "Fit these columns as one pool, so that they stay comparable."
+        (), "--shared", "COLS", "One scale for these, so they stay comparable."
     )
     weight: str | None = option(
         None,
         "--weight",
         "COLUMN",
-        "Row weights, for the steps that rest on mean and std.",
+        "Row weights for the mean and the spread.",
         once=True,
     )
     by: Sequence[str] = option((), "--by", "COLS", "Separate parameters for each group.")
-    force: bool = option(False, "--force", None, "Fit on files named test, val or holdout anyway.")
+    force: bool = option(False, "--force", None, "Fit even on data that looks held out.")
 
     @property
     def reads_keys(self) -> bool:
@@ -133,7 +143,7 @@ class Reading(Options):
     """How to read a CSV file. Whatever is left unset is detected."""
 
     delimiter: str | None = option(
-        None, "--delimiter", "CHAR", "The separator; also tab, or space for runs of both."
+        None, "--delimiter", "CHAR", "The separator: a character, tab or space."
     )
     decimal: str | None = option(None, "--decimal", "CHAR", "The decimal mark: . or ,")
     thousands: str | None = option(None, "--thousands", "CHAR", "The mark between digit groups.")
@@ -143,7 +153,7 @@ class Reading(Options):
         None,
         "--header-rows",
         "N",
-        "The header is N rows tall; the first has the names.",
+        "The header is N rows tall, with the names on top.",
         min=1,
         max=100,
     )
@@ -152,11 +162,6 @@ class Reading(Options):
     na: Sequence[str] = option((), "--na", "TOKEN", "One more spelling of a missing value.")
 
     def __post_init__(self) -> None:
-        # Python callers bring pandas' habits, such as header="infer" and header=[0, 1].
-        for name in ("header", "header_rows", "skip_footer"):
-            value = getattr(self, name)
-            if value is True or not isinstance(value, Integral | None):
-                raise UsageError(f"{name} must be a whole number, not {value!r}")
         for name in ("delimiter", "decimal", "thousands", "encoding"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise UsageError(f"{name} must be text, not {value!r}")
@@ -188,11 +193,9 @@ class Policy(Options):
     """What to do with values and groups that training never saw."""
 
     out_of_range: OutOfRange = option(
-        "keep", "--out-of-range", None, "For values outside the training minimum and maximum."
+        "keep", "--out-of-range", "WHAT", "For values outside the training range: {}."
     )
-    unseen: Unseen = option(
-        "error", "--unseen", None, "For a group that training lacked; global is the ungrouped fit."
-    )
+    unseen: Unseen = option("error", "--unseen", "WHAT", _UNSEEN)
 
 
 @dataclass(frozen=True)
@@ -203,22 +206,22 @@ class Undoing(Options):
     map: Sequence[str] = option(
         (),
         "--map",
-        "FILE_COLUMN=FITTED_COLUMN",
+        "COLUMN=FITTED",
         "Treat a column, such as predictions, as a fitted one.",
     )
-    unseen: Unseen = option("error", "--unseen", None, "As in transform.")
+    unseen: Unseen = option("error", "--unseen", "WHAT", _UNSEEN)
 
 
 @dataclass(frozen=True)
 class Writing(Options):
     """Where the scaled data goes, and in what form."""
 
-    output: str = option("-", "-o --output", "OUT", "Where the data goes; - is stdout.")
+    output: str = option("-", "-o --output", "OUT", "Where the data goes. Default: stdout.")
     format: str | None = option(
-        None, "--format", None, "The output's format, where its name does not tell."
+        None, "--format", "KIND", "Where the name of OUT does not tell: {}."
     )
     dtype: Literal["float64", "float32"] = option(
-        "float64", "--dtype", None, "The type of the scaled values."
+        "float64", "--dtype", "TYPE", "The type of the scaled values: {}."
     )
     digits: int | None = option(None, "--digits", "N", "Significant digits to keep.", min=1, max=17)
     suffix: str | None = option(
@@ -234,18 +237,54 @@ class Thresholds(Options):
         0.1,
         "--max-drift",
         "D",
-        "The largest Kolmogorov-Smirnov distance that passes.",
+        "The largest drift that passes, from 0 (alike) to 1 (no overlap).",
         min=0,
         max=1,
     )
     max_missing_increase: float = option(
         0.05,
         "--max-missing-increase",
-        "SHARE",
+        "P",
         "The largest rise in the missing share that passes.",
         min=0,
         max=1,
     )
+
+
+@dataclass(frozen=True)
+class Checked(Options):
+    """Which columns `check` tests."""
+
+    columns: Sequence[str] = option((), "-c --columns", "COLS", "Check only these.")
+    exclude: Sequence[str] = option(
+        (), "-x --exclude", "COLS", "Do not check these; they may be absent."
+    )
+
+
+@dataclass(frozen=True)
+class Diffing(Options):
+    """What `diff` lets pass."""
+
+    max_shift: float | None = option(
+        None,
+        "--max-shift",
+        "S",
+        "Exit with 3 if a scaled value can move by more than S standard deviations, or if a "
+        "column or a method has changed.",
+        min=0,
+    )
+
+
+@dataclass(frozen=True)
+class Showing(Options):
+    """The form of a report."""
+
+    json: bool = option(False, "--json", None, "Print JSON, with every digit.")
+    markdown: bool = option(False, "--markdown", None, "Print Markdown, as for a pull request.")
+
+    def __post_init__(self) -> None:
+        if self.json and self.markdown:
+            raise UsageError("--json and --markdown contradict each other")
 
 
 @dataclass(frozen=True)
@@ -254,10 +293,23 @@ class Comparing(Filter):
 
     target: str = option(MISSING, "-t --target", "COLUMN", "The column to predict.")
     task: Literal["classify", "regress"] | None = option(
-        None, "--task", None, "Default: decided from the target's values."
+        None, "--task", "TASK", "Either {}. Default: by the target's values."
     )
     columns: Sequence[str] = option((), "-c --columns", "COLS", "Use exactly these features.")
     exclude: Sequence[str] = option((), "-x --exclude", "COLS", "Leave these out.")
+    method: Sequence[str] = option(
+        (),
+        "-m --method",
+        "CHAIN",
+        "A candidate; repeat it for more. Default: standard, minmax, robust, yeojohnson, quantile "
+        "and auto.",
+    )
+    metric: str | None = option(
+        None,
+        "--metric",
+        "NAME",
+        "A scikit-learn scorer, such as roc_auc or f1. Default: accuracy, or r2 for a quantity.",
+    )
     max_rows: int = option(2000, "--max-rows", "N", "Sample a larger input down to this.", min=10)
 
 
@@ -266,29 +318,25 @@ class Exporting(Options):
     """What `export` writes."""
 
     to: Literal["sql", "python", "onnx"] | None = option(
-        None, "--to", None, "Default: by the extension of OUT (.py, .onnx), or else sql."
+        None, "--to", "KIND", "One of {}. Default: by the extension of OUT, or else sql."
     )
     inverse: bool = option(False, "--inverse", None, "Map scaled values back, as inverse does.")
     dialect: Literal["duckdb", "postgres"] = option(
-        "duckdb", "--dialect", None, "For SQL: the database."
+        "duckdb", "--dialect", "NAME", "For SQL, the database: {}."
     )
-    table: str = option(
-        "data", "--table", "T", "For SQL: the table to read, TABLE or SCHEMA.TABLE."
-    )
+    table: str = option("data", "--table", "T", "For SQL, the table to read: T or SCHEMA.T.")
     exclude: Sequence[str] = option(
         (), "-x --exclude", "COLS", "Columns that the data lacks, like the target."
     )
-    unseen: Unseen = option("error", "--unseen", None, "As in transform.")
-    output: str = option("-", "-o --output", "OUT", "Where it goes; - is stdout.")
+    unseen: Unseen = option("error", "--unseen", "WHAT", _UNSEEN)
+    output: str = option("-", "-o --output", "OUT", "Where it goes. Default: stdout.")
 
 
 @dataclass(frozen=True)
 class Running(Options):
     """Where the work is done."""
 
-    jobs: int | None = option(
-        None, "-j --jobs", "N", "Workers. Default: one per core that is ours to use.", min=1
-    )
+    jobs: int | None = option(None, "-j --jobs", "N", "Workers. Default: one for each core.", min=1)
     scheduler: str | None = option(
         None, "--scheduler", "ADDRESS", "Run on this Dask cluster (extra dask)."
     )

@@ -203,7 +203,7 @@ def test_a_file_is_scaled_into_another_as_by_the_command(cli, samples):
     ],
 )
 def test_reading_options_are_checked_as_on_the_command_line(samples, option):
-    with pytest.raises(featscale.FeatscaleError, match=f"{min(option)} must be"):
+    with pytest.raises(featscale.FeatscaleError, match=f"{min(option)[:6]}.* (takes|must be)"):
         featscale.fit("train.csv", **option)
 
 

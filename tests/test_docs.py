@@ -30,10 +30,11 @@ def shell(tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # The make that runs these tests must not pass its options on to the one in a recipe.
     clean = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    clean.pop("GITHUB_STEP_SUMMARY", None)
 
     def run(script):
         command, merged = ["bash", "-ec", script], subprocess.STDOUT
-        environment = clean | {"PATH": path}
+        environment = clean | {"PATH": path, "DVC_SITE_CACHE_DIR": str(tmp_path / "dvc")}
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=merged)
         assert done.returncode == 0, done.stdout.decode()
         return done.stdout.decode()
@@ -49,7 +50,15 @@ def test_example(shell, kind, text):
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
             assert shell(command) == expected
     else:
+        if "dvc " in text and not shutil.which("dvc"):
+            pytest.skip("DVC is not installed")
         output = shell(text)
+        if "dvc repro" in text:
+            assert output.count("Running stage 'fit'") == 1
+            assert output.count("Running stage 'check'") == 2
+            assert "worst_drift" in output
+        if "GITHUB_STEP_SUMMARY" in text:
+            assert Path("report.md").read_text().count("### ") == 3
         assert ("error:" in output) == ("echo refused" in text)
         if "pipeline.mk" in text:
             assert output.count("featscale fit-transform") == 1
@@ -62,7 +71,6 @@ def test_example(shell, kind, text):
 
 
 def test_command_reference_is_current():
-    pytest.importorskip("typer", "0.29", "it writes the usage line differently")
     generator = runpy.run_path(str(ROOT / "docs/generate_commands.py"))
     assert generator["PAGE"].read_text() == generator["page"](), "run: make docs"
 

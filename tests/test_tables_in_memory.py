@@ -224,11 +224,14 @@ def test_reports_are_the_commands(cli, samples):
         ),
         (featscale.inspect("train.csv", exclude="age"), ["inspect", "train.csv", "-x", "age"]),
         (featscale.inspect("test.csv", scaler), ["inspect", "test.csv", "-ps.json"]),
-        (featscale.inspect(scaler), ["inspect", "s.json"]),
+        (featscale.inspect("s.json"), ["inspect", "s.json"]),
+        (featscale.diff("s.json", "s.json"), ["diff", "s.json", "s.json"]),
     ]
     for report, args in pairs:
         assert report.to_dict() == json.loads(cli(*args, "--json").out)
         assert repr(report).split()[:12] == cli(*args).out.split()[:12]
+        assert report.to_markdown() == cli(*args, "--markdown").out
+    assert featscale.inspect(scaler).to_dict()["columns"] == pairs[-2][0].to_dict()["columns"]
     frame = pl.read_parquet("test.parquet")
     assert scaler.check(frame).ok
     drifted = scaler.check(frame.with_columns(pl.col("age") * 2))

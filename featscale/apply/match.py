@@ -79,21 +79,23 @@ def bind(model: Model, names: Names, how: Policy | Undoing) -> Binding:
     return bind_pairs(model, names, {found[n]: n for n in model.columns if n in found}, how)
 
 
+def scaled_among(model: Model, picked: dict[str, bool]) -> list[str]:
+    """`picked` is from `Names.select`. A column that is named outright must be a scaled one."""
+    scaled = set(model.columns)
+    for name, outright in picked.items():
+        if outright and name not in scaled:
+            hint = f"The scaled columns are {listing(model.columns)}."
+            raise UsageError(f"column {quote(name)} was never scaled", hint)
+    return [name for name in picked if name in scaled]
+
+
 def _bind_inverse(
     model: Model, names: Names, policy: Policy, columns: Sequence[str], maps: Sequence[str]
 ) -> Binding:
-    scaled, trained = set(model.columns), Names(model.origin.columns, "the sidecar")
-
-    def fitted(name: str) -> str:
-        if name not in scaled:
-            hint = f"The scaled columns are {listing(model.columns)}."
-            raise UsageError(f"column {quote(name)} was never scaled", hint)
-        return name
-
+    trained = Names(model.origin.columns, "the sidecar")
     found = match(model, names) if columns or not maps else {}
     if columns:
-        picked = trained.select(columns).items()
-        wanted = [fitted(name) for name, outright in picked if outright or name in scaled]
+        wanted = scaled_among(model, trained.select(columns))
         _require(wanted, found, names)
     else:
         wanted = [name for name in model.columns if name in found]
@@ -103,18 +105,18 @@ def _bind_inverse(
     for text in maps:
         splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
         if not splits:
-            raise UsageError(f"--map takes FILE_COLUMN=FITTED_COLUMN, not {quote(text)}")
+            raise UsageError(f"--map takes COLUMN=FITTED, not {quote(text)}")
         column, model_column = max(
             splits, key=lambda s: (names.find(s[0]) is not None) + (trained.find(s[1]) is not None)
         )
         if model.origin.no_header and names.names[0] == "c1" and names.find(column) is None:
             hint = "The sidecar was fitted without a header. If this file has one, pass --header 1."
             raise UsageError(f"{names.owner} has no column {quote(column)}", hint)
-        pairs[names.one(column)] = fitted(trained.one(model_column))
+        (pairs[names.one(column)],) = scaled_among(model, {trained.one(model_column): True})
     if not pairs:
         raise FeatscaleError(
             f"{names.owner} has none of the scaled columns ({listing(model.columns)})",
-            "Say which is which with --map FILE_COLUMN=FITTED_COLUMN.",
+            "Say which is which with --map COLUMN=FITTED.",
         )
     for chain in model.chains:
         if not set(chain.columns).isdisjoint(pairs.values()):

@@ -5,32 +5,32 @@ from typing import Annotated
 import typer
 
 from featscale.cli.console import start
-from featscale.cli.declare import Json
-from featscale.options import Comparing, Reading, Running
+from featscale.options import Comparing, Reading, Running, Showing
 
 
 def compare(
     train: Annotated[
         str,
-        typer.Argument(metavar="TRAIN", help="A file, directory or quoted glob, or - for stdin."),
+        typer.Argument(metavar="TRAIN", help="A file, a folder, a quoted glob, or - for stdin."),
     ],
     *,
     comparing: Comparing,
-    as_json: Json = False,
+    showing: Showing,
     reading: Reading,
     running: Running,
 ) -> None:
-    """Cross-validate the main methods against raw data (extra sklearn)."""
+    """Cross-validate methods against raw data, to find the best.
+
+    # Try the usual methods. This needs the sklearn extra
+    featscale compare train.csv -t defaulted
+    # Your own candidates and metric
+    featscale compare train.csv -t defaulted -m auto -m squash --metric roc_auc
+    """
+    from featscale.cli.show import show
     from featscale.jobs.compare import compare
-    from featscale.report.compare.command import fit_command
-    from featscale.report.terminal import print_json
 
     with start(running) as session:
         found = compare(session, train, comparing, reading)
-    from featscale.report.compare import table
+    from featscale.report.compare import table  # It loads scikit-learn, which `compare` asks for.
 
-    command = fit_command(found.source, found.result.overall.best, found.recipe, reading)
-    if as_json:
-        print_json(table.document(found.data, found.problem, found.result, command))
-    else:
-        table.show(found.data, found.problem, found.result, command)
+    show(table.document(found, reading), table.page, showing)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from featscale.errors import visible
 from featscale.listener import Listener
 from featscale.options import Running
+from featscale.report.tone import paint_label
 
 if TYPE_CHECKING:
     from featscale.jobs.session import Session
@@ -29,7 +30,7 @@ class Terminal(Listener):
     def note(self, text: str, important: bool = False) -> None:
         self.close()
         if important or not self._quiet:
-            print(visible(text), file=sys.stderr)
+            print(paint_label(visible(text), sys.stderr), file=sys.stderr)
 
     def progress(self, label: str, share: float) -> None:
         if not self._draws or time.monotonic() < self._next:

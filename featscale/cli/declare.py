@@ -2,16 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import MISSING, Field, dataclass, fields, is_dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from featscale import __version__
-from featscale.errors import UsageError, as_utf8
+from featscale.errors import UsageError, as_utf8, either
+from featscale.options import choices_of, kinds_of
 from featscale.tables.formats import FORMATS
-
-_FORMAT: Any = Literal[tuple(FORMATS)] | None
 
 
 def _show_version(asked: bool) -> None:
@@ -24,21 +25,26 @@ Version = Annotated[
     bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
 ]
 Input = Annotated[
-    str, typer.Argument(metavar="INPUT", help="A file, a directory, a quoted glob, or - for stdin.")
+    str, typer.Argument(metavar="INPUT", help="A file, a folder, a quoted glob, or - for stdin.")
 ]
-Params = Annotated[str, typer.Option("-p", "--params", metavar="FILE", help="The sidecar.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-
+Params = Annotated[
+    str, typer.Option("-p", "--params", metavar="FILE", help="The sidecar, as saved by fit.")
+]
+Picture = Annotated[
+    str | None,
+    typer.Option("--plot", metavar="FILE", help="Also draw it: .png, .svg or .pdf (extra plot)."),
+]
 
 Config = Annotated[
     str | None,
-    typer.Option(
-        "--config", metavar="FILE.toml", help="Take options from here; these override it."
-    ),
+    typer.Option("--config", metavar="FILE", help="Take options from this TOML file."),
 ]
 
 
 def _value(field: Field[Any], given: Any) -> Any:
+    if isinstance(given, str) and "min" in field.metadata:
+        with suppress(ValueError):  # The option's group then says what it takes.
+            return int(given) if int in kinds_of(field) else float(given)
     if not isinstance(given, list):
         return given
     # Names and tokens are compared with decoded cells, whatever the locale is.
@@ -79,6 +85,45 @@ class Invocation:
         return self.command(**values) or 0
 
 
+class _Helpful:
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        from featscale.cli.help import render
+
+        formatter.write(render(self, ctx))
+
+
+class Command(_Helpful, TyperCommand):
+    pass
+
+
+class Group(_Helpful, TyperGroup):
+    pass
+
+
+def _parameter(field: Field[Any]) -> inspect.Parameter:
+    """Typer hands every value over as text, so that `featscale.options` alone judges it."""
+    about, default = field.metadata, field.default
+    choices = list(FORMATS if field.name == "format" else choices_of(field))
+    text = about["help"].format(either([c + " (default)" * (c == default) for c in choices]))
+    if not choices and default and default is not MISSING and default != "-":
+        text += f" Default: {default}."
+    option = typer.Option(
+        *about["flags"],
+        metavar=about["metavar"],
+        help=text,
+        autocompletion=(lambda: choices) if choices else None,
+    )
+    repeats = about.get("once") or field.type == Sequence[str]
+    kind: Any = bool if field.type is bool else list[str] | None if repeats else str | None
+    unset = inspect.Parameter.empty if default is MISSING else False if kind is bool else None
+    return inspect.Parameter(
+        field.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=unset,
+        annotation=Annotated[kind, option],
+    )
+
+
 def expand(command: Callable[..., int | None]) -> Callable[..., Invocation]:
     """Replace each parameter whose type is a dataclass of `featscale.options` by its fields."""
     parameters = []
@@ -86,20 +131,7 @@ def expand(command: Callable[..., int | None]) -> Callable[..., Invocation]:
         if not is_dataclass(parameter.annotation):
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
             continue
-        for field in fields(parameter.annotation):
-            settings = dict(field.metadata)
-            kind = _FORMAT if field.name == "format" else field.type
-            default = inspect.Parameter.empty if field.default is MISSING else field.default
-            repeats = settings.pop("once", False) or field.type == Sequence[str]
-            option = typer.Option(*settings.pop("flags"), **settings)
-            parameters.append(
-                inspect.Parameter(
-                    field.name,
-                    parameter.KEYWORD_ONLY,
-                    default=None if repeats else default,
-                    annotation=Annotated[list[str] | None if repeats else kind, option],
-                )
-            )
+        parameters += map(_parameter, fields(parameter.annotation))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters += [

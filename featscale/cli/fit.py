@@ -10,22 +10,9 @@ from featscale.options import Policy, Reading, Recipe, Running, Writing
 
 Train = Annotated[
     list[str],
-    typer.Argument(metavar="TRAIN", help="One file, directory or quoted glob, or - for stdin."),
+    typer.Argument(metavar="TRAIN", help="A file, a folder, a quoted glob, or - for stdin."),
 ]
 _SIDECAR = "The sidecar to write. Default: NAME.scaler.json beside TRAIN."
-
-
-def method_help() -> str:
-    from featscale.steps.table import METHODS
-
-    return "\n".join(
-        [
-            "\b",  # This keeps Click from rewrapping the paragraph.
-            "A CHAIN is steps joined by +, such as log1p+standard. The steps:",
-            *(f"  {method.usage:24} {method.summary}" for method in METHODS.values()),
-            "auto picks steps for each column, alone or last in a chain. none leaves them alone.",
-        ]
-    )
 
 
 def fit(
@@ -39,7 +26,15 @@ def fit(
     reading: Reading,
     running: Running,
 ) -> None:
-    """Learn a scaler from training data and save it as a sidecar."""
+    """Learn a scaler from training data, and save it as a sidecar.
+
+    # Standardise every numeric column but the label
+    featscale fit train.csv -t defaulted
+    # Another method, and a chain of its own for two columns
+    featscale fit train.csv -m robust -s income,price=log+standard -p scaler.json
+    # Only some rows, and separate parameters for each group
+    featscale fit train.csv --where 'customer_id<1300' --by region -p scaler.json
+    """
     from featscale.jobs.fit import fit_and_save
 
     with start(running) as session:
@@ -59,7 +54,13 @@ def fit_transform(
     reading: Reading,
     running: Running,
 ) -> None:
-    """Fit on training data, save the sidecar, and write that data scaled."""
+    """Fit, and also write the training data scaled.
+
+    # Scale the training data, and keep train.scaler.json for other files
+    featscale fit-transform train.csv -t defaulted -o train.scaled.csv
+    # Fill the gaps, let auto pick the steps, and write Parquet
+    featscale fit-transform train.csv -m fill:median+auto -o train.scaled.parquet
+    """
     from featscale.jobs.fit import fit_and_save
 
     with start(running, writing.output) as session:

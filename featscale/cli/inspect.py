@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from featscale.cli.console import start
-from featscale.cli.declare import Json
-from featscale.options import Columns, Filter, Reading, Running
+from featscale.cli.declare import Picture
+from featscale.options import Columns, Filter, Reading, Running, Showing
 
 
 def inspect(
@@ -16,24 +16,28 @@ def inspect(
         str | None,
         typer.Option("-p", "--params", metavar="FILE", help="Show the data before and after this."),
     ] = None,
-    as_json: Json = False,
-    plot: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Also draw it: .png, .svg or .pdf (extra plot)."),
-    ] = None,
+    plot: Picture = None,
     selection: Columns,
+    showing: Showing,
     rows: Filter,
     reading: Reading,
     running: Running,
 ) -> None:
-    """Show data, a sidecar, or what a sidecar does to data."""
-    from featscale.jobs.inspect import inspect
-    from featscale.report.inspect import draw, tables
-    from featscale.report.terminal import print_json, show
+    """Show data, a sidecar, or what a sidecar does to data.
 
+    # What is in this file, and what would fit scale?
+    featscale inspect train.csv -t defaulted
+    # The parameters in a sidecar
+    featscale inspect train.scaler.json
+    # Before and after scaling, with a picture
+    featscale inspect test.csv -p train.scaler.json --plot scaling.png
+    """
+    from featscale.cli.show import show
+    from featscale.jobs.inspect import inspect
+    from featscale.jobs.plot import Plot
+    from featscale.report.inspect import draw, page
+
+    picture = Plot.of(plot, draw)
     with start(running) as session:
-        document = inspect(session, subject, params, selection, rows, reading, plot, draw)
-    if as_json:
-        print_json(document)
-    else:
-        show(tables.page(document))
+        document = inspect(session, subject, params, selection, rows, reading, picture)
+    show(document, page, showing)

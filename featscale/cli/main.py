@@ -17,10 +17,12 @@ from typing import Any
 
 import typer
 
-from featscale.cli import check, compare, export, fit, inspect, transform
-from featscale.cli.declare import Invocation, Version, expand
+from featscale.cli import check, compare, diff, export, fit, inspect, transform
+from featscale.cli.declare import Command, Group, Invocation, Version, expand
 from featscale.cli.tuning import leave, tune, while_importing
+from featscale.cli.usage import explain
 from featscale.errors import FeatscaleError, UsageError, shortage
+from featscale.report.tone import paint_label
 from featscale.signals import STOP_SIGNALS
 from featscale.tables.location import without_credentials
 
@@ -35,18 +37,28 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "inverse": transform.inverse,
     "inspect": inspect.inspect,
     "check": check.check,
+    "diff": diff.diff,
     "compare": compare.compare,
     "export": export.export,
 }
 
 
 def _root(version: Version = False) -> None:
-    """Scale the numeric columns of CSV and Parquet files, without leaks between splits."""
+    """Scale the numeric columns of CSV and Parquet files, with no leak between splits.
+
+    # Learn from the training data. The result is train.scaler.json, the sidecar
+    featscale fit train.csv --target price
+    # Scale any other file in the same way
+    featscale transform test.csv -p train.scaler.json -o test.scaled.csv
+    # See a command's options
+    featscale fit --help
+    """
 
 
 def build(args: Sequence[str] = ()) -> typer.Typer:
     """The application. To start sooner, it has only the command that `args` name, if any."""
     app = typer.Typer(
+        cls=Group,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         no_args_is_help=True,
@@ -54,8 +66,7 @@ def build(args: Sequence[str] = ()) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
-        explains = name in args[:1] and "fit" in name and _only_prints(args)
-        app.command(name, epilog=fit.method_help() if explains else None)(expand(COMMANDS[name]))
+        app.command(name, cls=Command)(expand(COMMANDS[name]))
     return app
 
 
@@ -113,16 +124,14 @@ def run(args: Sequence[str], parsed: Invocation | None = None) -> int:
         if not args:
             print(error.format_message(), file=sys.stderr)
             return 2
-        command = "".join(f"{arg} " for arg in args[:1] if arg in COMMANDS)
-        failure: FeatscaleError = UsageError(
-            error.format_message(), f"See featscale {command}--help."
-        )
+        command = args[0] if args[0] in COMMANDS else None
+        failure: FeatscaleError = explain(error, command, list(COMMANDS))
     except FeatscaleError as error:
         failure = error
     except Exception as error:
         failure = shortage(error) or _unforeseen(error)
     with suppress(OSError):
-        print(without_credentials(f"error: {failure}"), file=sys.stderr)
+        print(paint_label(without_credentials(f"error: {failure}"), sys.stderr), file=sys.stderr)
     return 2 if isinstance(failure, UsageError) else 1
 
 

@@ -10,6 +10,7 @@ from featscale.jobs import sidecar_file
 from featscale.jobs.session import Session
 from featscale.listener import Listener
 from featscale.model.model import Model
+from featscale.names import Names
 from featscale.options import Policy, Reading, Undoing, Writing
 from featscale.tables.location import Location
 from featscale.tables.output import Output, check_outputs
@@ -38,6 +39,8 @@ def apply_to_file(
         tally = files.write(scan, binding, writing, output, staged)
         commit(staged)
     tell(session.listener, binding, tally, output.location)
+    if isinstance(how, Undoing) and how.map:
+        _tell_left_scaled(session.listener, binding, scan.source.names)
 
 
 def tell(listener: Listener, binding: Binding, tally: Tally, output: Location) -> None:
@@ -54,3 +57,10 @@ def tell(listener: Listener, binding: Binding, tally: Tally, output: Location) -
         note(f"note: {values} outside the training range, {done}: {columns}")
     if tally.unseen and policy.unseen == "global":
         note(f"note: {plural(tally.unseen, 'row')} in unseen groups, scaled by the ungrouped fit")
+
+
+def _tell_left_scaled(listener: Listener, binding: Binding, names: Names) -> None:
+    """With `--map`, only the columns that are named are mapped back, which is easily missed."""
+    found, done = map(names.find, binding.model.columns), set(binding.reader.columns)
+    if left := [name for name in found if name is not None and name not in done]:
+        listener.note(f"note: left scaled: {listing(left)}; -c maps fitted columns back too")

@@ -3,60 +3,76 @@
 from typing import Any
 
 from featscale.errors import plural
+from featscale.report.figures import percent
 from featscale.report.page import Page, Table
-from featscale.report.terminal import percent
+from featscale.report.tone import Tone
 
-# With more columns than this, only those with something to say are listed.
+# With more columns than this, only those that fail are listed.
 _MOST_QUIET_ROWS = 40
+_FAILURES = {"drift": "drifted", "missing_increase": "more often missing"}
+
+
+def draw(title: str, columns: list[dict[str, Any]], kind: str) -> bytes:
+    from featscale.report import plots  # matplotlib is an extra.
+
+    return plots.drift(title, [column | {"verdict": _verdict(column)} for column in columns], kind)
+
+
+def _is_doubtful(column: dict[str, Any]) -> bool:
+    return column["ok"] and any(column[test]["value"] > column[test]["limit"] for test in _FAILURES)
 
 
 def _verdict(column: dict[str, Any]) -> str:
-    tests = {"drift": column["drift"], "missing": column["missing_increase"]}
-    if failed := [name for name, test in tests.items() if not test["ok"]]:
-        return f"FAIL: {', '.join(failed)}"
-    over = any(test["value"] > test["limit"] for test in tests.values())
-    return "ok (within chance)" if over else "ok"
+    if failed := [words for test, words in _FAILURES.items() if not column[test]["ok"]]:
+        return Tone.BAD(", ".join(failed))
+    return Tone.DOUBT("too few rows to tell") if _is_doubtful(column) else Tone.GOOD("ok")
+
+
+def _row(column: dict[str, Any]) -> list[str]:
+    increase = column["missing_increase"]["value"]
+    return [
+        column["name"],
+        f"{column['drift']['value']:.3f}",
+        f"{increase:+.1%}" if abs(increase) >= 0.0005 else "same",
+        percent(column["out_of_range"]),
+        _verdict(column),
+    ]
 
 
 def page(document: dict[str, Any]) -> Page:
-    columns = document["columns"]
+    columns, rows = document["columns"], document["rows"]
+    size = "" if rows is None else f": {plural(rows, 'row')}"
+    yield Tone.TITLE(f"{document['source']}{size} against the training data")
+    yield ""
     listed = [c for c in columns if len(columns) <= _MOST_QUIET_ROWS or not c["ok"]]
     if listed:
-        drift, missing = (columns[0][test]["limit"] for test in ("drift", "missing_increase"))
-        yield Table(
-            [
-                "column",
-                f">drift > {drift:g}",
-                f">missing > +{missing:.0%}",
-                ">out of range",
-                "=result",
-            ],
-            (
-                [
-                    c["name"],
-                    f"{c['drift']['value']:.3f}",
-                    f"{c['missing_increase']['value']:+.1%}",
-                    percent(c["out_of_range"]),
-                    _verdict(c),
-                ]
-                for c in listed
-            ),
-        )
+        yield Table(["column", ">drift", ">missing", ">out of range", "result"], map(_row, listed))
         yield ""
+        drift, missing = (columns[0][test]["limit"] for test in _FAILURES)
+        yield Tone.FAINT(
+            f"Drift runs from 0 (alike) to 1 (no overlap). Up to {drift:g} passes, "
+            f"and so does a rise of up to {100 * missing:g} points in the share that is missing."
+        )
     if len(listed) < len(columns):
         worst = percent(max(column["out_of_range"] for column in columns if column["ok"]))
         yield f"{plural(len(columns) - len(listed), 'column')} passed; most out of range: {worst}"
-    if unseen := document["rows_in_unseen_groups"]:
-        yield f"note: {plural(unseen, 'row')} in groups that training lacked"
-    if document["drifted_groups"] is None:
-        yield "note: single groups are not checked with a version 1 sidecar; fit it again"
-    if document["looks_scaled"]:
-        yield "note: this file looks already scaled"
+    yield from map(Tone.DOUBT, _notes(document))
     for problem in document["problems"]:
-        yield f"FAIL: {problem}"
+        yield Tone.BAD(f"FAIL: {problem}")
     if document["ok"] and not columns:
-        yield "ok: the sidecar scales only the target, which is not checked"
+        yield Tone.GOOD("ok: the sidecar scales only the target, which is not checked")
     elif document["ok"]:
-        doubtful = sum(_verdict(column) != "ok" for column in columns)
-        unless = f"; too few rows to judge {plural(doubtful, 'column')}" * bool(doubtful)
-        yield f"ok: {document['source']} has no significant drift{unless}"
+        doubtful = sum(map(_is_doubtful, columns))
+        unless = f", but there are too few rows to judge {plural(doubtful, 'column')}"
+        yield Tone.GOOD(f"ok: nothing has drifted{unless * bool(doubtful)}")
+
+
+def _notes(document: dict[str, Any]) -> list[str]:
+    notes = []
+    if unseen := document["rows_in_unseen_groups"]:
+        notes.append(f"{plural(unseen, 'row')} in groups that training lacked")
+    if document["drifted_groups"] is None:
+        notes.append("single groups are not checked with a version 1 sidecar; fit it again")
+    if document["looks_scaled"]:
+        notes.append("this file looks already scaled")
+    return [f"note: {note}" for note in notes]

@@ -1,11 +1,14 @@
-"""What `check` and `inspect` return in Python."""
+"""What `check`, `diff` and `inspect` return in Python."""
 
 from collections.abc import Callable
 from typing import Any
 
 import orjson
 
-from featscale.report.page import Page, as_html, as_text
+from featscale.report.html import as_html
+from featscale.report.markdown import as_markdown
+from featscale.report.page import Page
+from featscale.report.text import as_text
 
 
 class Report:
@@ -20,6 +23,10 @@ class Report:
         plain: dict[str, Any] = orjson.loads(text)
         return plain
 
+    def to_markdown(self) -> str:
+        """What the command prints with `--markdown`."""
+        return as_markdown(self._page(self._document))
+
     def __repr__(self) -> str:
         return as_text(self._page(self._document))
 
@@ -28,7 +35,7 @@ class Report:
 
 
 class Check(Report):
-    """It is true if the data passed, so `assert scaler.check(data)` can fail."""
+    """It is true if nothing failed, so `assert scaler.check(data)` can fail."""
 
     @property
     def ok(self) -> bool:

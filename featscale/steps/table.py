@@ -11,7 +11,8 @@ class Method:
     # How it is written. Capitals stand for numbers, brackets for what may be left out.
     usage: str
     step: type[Step]
-    summary: str
+    # Only the common steps have one, and `--help` lists those first.
+    summary: str = ""
 
     @property
     def name(self) -> str:
@@ -21,32 +22,32 @@ class Method:
 METHODS = {
     method.name: method
     for method in [
-        Method("standard[:sample]", linear.Standard, "(x - mean) / std; alias zscore"),
-        Method("minmax[:LO:HI]", linear.MinMax, "training range to LO..HI, default 0..1"),
-        Method("bounds:MIN:MAX", linear.Bounds, "(x - MIN) / (MAX - MIN)"),
-        Method("robust[:QLO:QHI]", linear.Robust, "(x - median) / IQR, default 25 and 75"),
-        Method("maxabs", linear.MaxAbs, "x / max|x|"),
-        Method("meannorm", linear.MeanNorm, "(x - mean) / (max - min)"),
-        Method("divstd", linear.DivStd, "x / std"),
-        Method("divrange", linear.DivRange, "x / (max - min)"),
-        Method("decimal", linear.Decimal, "x / 10^j, so that max|x| < 1"),
-        Method("tanh", squashing.Tanh, "(tanh(0.01 z) + 1) / 2 of the standard score z"),
-        Method("logistic", squashing.Logistic, "1 / (1 + exp(-z))"),
-        Method("squash", squashing.Squash, "the robust score, eased into -3..3"),
-        Method("log", functions.Log, "natural logarithm, x > 0"),
-        Method("log1p", functions.Log1p, "log(1 + x), x > -1"),
-        Method("sqrt", functions.Sqrt, "square root, x >= 0"),
-        Method("cbrt", functions.Cbrt, "cube root"),
-        Method("asinh", functions.Asinh, "like log, for either sign"),
-        Method("yeojohnson", power.YeoJohnson, "fitted power transform, then standard"),
-        Method("boxcox", power.BoxCox, "the same for x > 0"),
-        Method("quantile[:normal]", quantile.Quantile, "rank in 0..1, or its normal score"),
-        Method("winsorize[:QLO:QHI]", lossy.Winsorize, "clip to percentiles, default 1 and 99"),
-        Method("fill:mean|median|NUMBER", lossy.Fill, "fill missing values"),
-        Method("zca", whitening.Zca, "centre, and remove the correlations between the columns"),
-        Method("l1", norms.L1, "each row over its sum of absolute values"),
-        Method("l2", norms.L2, "each row over its length"),
-        Method("linf", norms.LInf, "each row over its largest absolute value"),
+        Method("standard[:sample]", linear.Standard, "Mean 0 and standard deviation 1."),
+        Method("minmax[:LO:HI]", linear.MinMax, "The training range becomes 0 to 1, or LO to HI."),
+        Method("bounds:MIN:MAX", linear.Bounds),
+        Method("robust[:QLO:QHI]", linear.Robust, "(x - median) / IQR, which resists outliers."),
+        Method("maxabs", linear.MaxAbs),
+        Method("meannorm", linear.MeanNorm),
+        Method("divstd", linear.DivStd),
+        Method("divrange", linear.DivRange),
+        Method("decimal", linear.Decimal),
+        Method("tanh", squashing.Tanh),
+        Method("logistic", squashing.Logistic),
+        Method("squash", squashing.Squash),
+        Method("log", functions.Log),
+        Method("log1p", functions.Log1p, "log(1 + x), for amounts with a long tail."),
+        Method("sqrt", functions.Sqrt),
+        Method("cbrt", functions.Cbrt),
+        Method("asinh", functions.Asinh),
+        Method("yeojohnson", power.YeoJohnson, "A fitted power that removes skew, then standard."),
+        Method("boxcox", power.BoxCox),
+        Method("quantile[:normal]", quantile.Quantile, "The rank, 0 to 1, or its normal score."),
+        Method("winsorize[:QLO:QHI]", lossy.Winsorize),
+        Method("fill:mean|median|NUMBER", lossy.Fill, "Fills in missing values."),
+        Method("zca", whitening.Zca),
+        Method("l1", norms.L1),
+        Method("l2", norms.L2),
+        Method("linf", norms.LInf),
     ]
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Self
 
-from featscale.errors import UsageError, quote
+from featscale.errors import UsageError, either, quote
 from featscale.options import Policy, Undoing, Writing
 from featscale.tables.blocks import File
 from featscale.tables.compression import split_suffix
@@ -33,7 +33,7 @@ class Output:
         _, suffix, packing = split_suffix(location.filename)
         named, asked = by_suffix(suffix), FORMATS.get(writing.format or "")
         if writing.format and not asked:
-            raise UsageError(f"format must be one of {', '.join(FORMATS)}")
+            raise UsageError(f"--format takes {either(list(FORMATS))}, not {quote(writing.format)}")
         if writing.output.lower().endswith(".json"):
             raise UsageError(
                 f"-o is where the data goes, and {quote(writing.output)} looks like a sidecar",

@@ -79,7 +79,7 @@ def test_inverse_of_named_and_mapped_columns_alone(apply):
     [
         (["-c", "note"], 2, '"note" was never scaled'),
         (["--map", "p=note"], 2, '"note" was never scaled'),
-        (["--map", "p"], 2, "FILE_COLUMN=FITTED_COLUMN"),
+        (["--map", "p"], 2, "COLUMN=FITTED"),
         (["--map", "q=price"], 2, 'no column "q"'),
         (["-c", "a"], 1, "needs: a"),
         ([], 1, "--map"),
@@ -161,3 +161,10 @@ def test_map_takes_names_with_an_equals_sign(cli):
     cli("fit", data)
     result = cli("inverse", data, "-p", "t.scaler.json", "--map", "a=b=a=b")
     assert result.cells("a=b") == ["120.0", "320.0"]
+
+
+def test_map_says_which_fitted_columns_stay_scaled(cli):
+    cli("fit-transform", table("t.csv", a=[2, 4], b=[5, 9], c=[3, 7]), "-o", "scaled.csv")
+    inverse = ("inverse", "scaled.csv", "-p", "t.scaler.json")
+    assert "note: left scaled: b, c; -c" in cli(*inverse, "--map", "a=a").err
+    assert "left scaled" not in cli(*inverse, "--map", "a=a", "-c", "b,c").err

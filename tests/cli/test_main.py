@@ -33,7 +33,8 @@ def test_module_and_script_are_one_program():
 
 
 @pytest.mark.parametrize(
-    ("words", "completion"), [("fit-", "fit-transform"), ("fit train.csv --meth", "--method")]
+    ("words", "completion"),
+    [("fit-", "fit-transform"), ("fit train.csv --meth", "--method"), ("export --to p", "python")],
 )
 def test_shell_completion(words, completion):
     request = {
@@ -51,8 +52,6 @@ def test_no_arguments_list_the_commands(cli):
 @pytest.mark.parametrize(
     ("args", "code", "message"),
     [
-        (["fitt"], 2, "No such command"),
-        (["fit", "a.csv", "--metod", "x"], 2, "See featscale fit --help."),
         (["fit", "a.csv", "-j", "0"], 2, "--jobs"),
         (["fit", ""], 2, "a path is empty"),
         (["fit", "ftp://127.0.0.1/a.csv"], 2, "ftp:// is not supported"),
@@ -67,6 +66,28 @@ def test_error_is_one_short_message(cli, args, code, message):
     assert result.err.startswith("error: ")
     assert message in result.err
     assert result.err.count("\n") <= 2
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fitt", 'there is no command called "fitt"\n  Did you mean fit?\n  See featscale --help.'),
+        ("fit a --metod x", "fit has no option --metod\n  Did you mean --method?\n  See featscale"),
+        ("--bogus", "featscale has no option --bogus\n  See featscale --help."),
+        ("fit", "fit needs TRAIN\n  See featscale fit --help."),
+        ("check a", "check needs -p (--params)\n"),
+        ("check a b -p c", 'check does not expect "b"\n'),
+        ("fit a -m", "-m needs a value\n"),
+        ("fit a --force=1", "--force takes no value\n"),
+        ("export a --to c", '--to takes sql, python or onnx, not "c"\n'),
+        ("inverse a -p b --format xl", '--format takes csv or parquet, not "xl"\n'),
+        ("inverse a -p b --digits 1.5", '--digits takes a whole number from 1 to 17, not "1.5"\n'),
+        ("diff a b --max-shift nan", '--max-shift takes a number of at least 0, not "nan"\n'),
+        ("diff a b --json --markdown", "--json and --markdown contradict each other\n"),
+    ],
+)
+def test_a_wrong_command_line_reads_like_any_other_error(cli, line, message):
+    assert cli(*line.split(), code=2).err.startswith(f"error: {message}")
 
 
 def test_fault_shows_a_traceback_only_on_request(cli, monkeypatch):

@@ -1,10 +1,5 @@
 """The progress bar is drawn on a terminal, and nowhere else."""
 
-import os
-import pty
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-
 import pytest
 from support import table
 
@@ -16,38 +11,8 @@ HIDE_CURSOR, SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 def slow_run(monkeypatch, blocks, workplace):
     """Any run counts as long enough for a bar."""
     monkeypatch.setattr("featscale.cli.console._PATIENCE_SECONDS", 0)
-    monkeypatch.setenv("TERM", "xterm")
-    for name in ("TTY_COMPATIBLE", "TTY_INTERACTIVE"):
-        monkeypatch.delenv(name, raising=False)
     table("train.csv", x=range(500))
     blocks(200)
-
-
-def drain(screen):
-    shown = b""
-    with suppress(OSError):  # Linux reports the other end's closing as an error.
-        while chunk := os.read(screen, 4096):
-            shown += chunk
-    os.close(screen)
-    return shown.decode()
-
-
-@pytest.fixture
-def on_terminal(cli):
-    def call(*args, streams=("stderr",), code=0):
-        screen, end = pty.openpty()
-        with ThreadPoolExecutor() as pool:
-            shown = pool.submit(drain, screen)
-            with (
-                open(end, "w", encoding="utf-8") as terminal,
-                pytest.MonkeyPatch.context() as patch,
-            ):
-                for stream in streams:
-                    patch.setattr(f"sys.{stream}", terminal)
-                result = cli(*args, code=code)
-            return shown.result(), result.out
-
-    return call
 
 
 def test_bar_is_drawn_and_gone_before_the_notes(cli, on_terminal):
@@ -62,7 +27,7 @@ def test_bar_is_drawn_and_gone_before_the_notes(cli, on_terminal):
 def test_bar_is_gone_before_an_error(on_terminal):
     table("train.csv", x=[*range(500), "12k"])
     shown, _ = on_terminal(*ARGS, code=1)
-    assert shown.index(SHOW_CURSOR) < shown.index("error: ")
+    assert shown.index(SHOW_CURSOR) < shown.index("error:")
 
 
 def test_quiet_run_shows_nothing(on_terminal):

@@ -59,7 +59,7 @@ def test_inspect_shows_what_is_known(cli):
 def test_a_plot_needs_data(cli):
     assert "inspect DATA -p" in cli("inspect", "s.json", "--plot", "p.svg", code=1).err
     assert "unknown" in cli("inspect", "new.csv", "-p", "s.json", "--plot", "p.svg").out
-    assert "a after standard" in Path("p.svg").read_text()
+    assert "→ standard" in Path("p.svg").read_text()
 
 
 @pytest.mark.parametrize("policy", ["clip", "drop", "error"])

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,14 +120,67 @@ def test_view(cli):
     lines = [
         line.rstrip() for line in cli("check", new, "-p", "t.scaler.json", code=3).out.splitlines()
     ]
-    assert lines == [
-        "column     drift > 0.1 missing > +5% out of range result",
-        "─────────────────────────────────────────────────────────────",
-        "weight[kg]       0.500         +0.0%        50.0% FAIL: drift",
-        "$x_$             0.000         +0.0%            0 ok",
+    assert lines[:6] + lines[7:] == [
+        "new.csv: 100 rows against the training data",
         "",
+        "column      drift  missing  out of range  result",
+        "─────────────────────────────────────────────────",
+        "weight[kg]  0.500     same         50.0%  drifted",
+        "$x_$        0.000     same             0  ok",
+        "Drift runs from 0 (alike) to 1 (no overlap). Up to 0.1 passes, and so does a rise of up "
+        "to 5 points in the share that is missing.",
         "FAIL: 1 column drifted: weight[kg]",
     ]
+
+
+@pytest.fixture
+def moved(cli):
+    """`b` and the target have moved by half their range, and `c` is gone."""
+    x = np.arange(100) + 0.5
+    cli("fit", table("t.csv", a=x, b=x, c=x, y=x, note=["n"] * 100), "-t", "y", "-s", "y=standard")
+    table("new.csv", a=x, b=x + 50, y=x + 50)
+
+    def call(*args, code):
+        return cli("check", "new.csv", "-p", "t.scaler.json", "--json", *args, code=code)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "columns", "worst"),
+    [
+        ([], 3, "ab", 0.5),
+        (["-c", "A"], 0, "a", 0),
+        (["-x", "b,c"], 0, "a", 0),
+        (["-x", "b"], 3, "a", 0),
+        (["-c", "*", "-x", "b:c"], 0, "a", 0),
+        (["-c", "y"], 3, "y", 0.5),
+        (["-c", "c"], 3, "", None),
+    ],
+)
+def test_columns_can_be_chosen(moved, options, code, columns, worst):
+    found = json.loads(moved(*options, code=code).out)
+    assert "".join(column["name"] for column in found["columns"]) == columns
+    assert found["worst_drift"] == (worst and pytest.approx(worst, abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["-c", "note"], '"note" was never scaled'),
+        (["-x", "nite"], 'Did you mean "note"'),
+        (["-x", "*"], "no scaled column to check"),
+    ],
+)
+def test_a_choice_that_checks_nothing_is_an_error(moved, options, message):
+    assert message in moved(*options, code=2).err
+
+
+def test_plot_sets_the_training_data_beside_the_new(moved):
+    _, b = json.loads(moved("--plot", "p.svg", code=3).out)["columns"]
+    assert (b["bulk"]["below"], sum(b["bulk"]["histogram"]), b["bulk"]["above"]) == (0, 50, 50)
+    assert b["training_bulk"]["above"] == 0
+    assert ">drift 0.50<" in Path("p.svg").read_text()
 
 
 def test_a_sidecar_that_scales_only_the_target_checks_nothing(check):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -16,11 +17,8 @@ from support import COMMAND, read_json, spawn, table, write
 
 from featscale.jobs.compare import rows as compare_rows
 from featscale.jobs.compare.problem import Problem, pose
-from featscale.jobs.compare.rows import Labelled
 from featscale.jobs.compare.scores import (
-    METHODS,
-    MODELS,
-    Comparison,
+    CANDIDATES,
     Ranking,
     Score,
     cross_validate,
@@ -28,7 +26,6 @@ from featscale.jobs.compare.scores import (
 from featscale.jobs.session import Session
 from featscale.listener import Listener
 from featscale.options import Reading, Recipe, Running
-from featscale.report.compare import table as compare_view
 
 
 def features(rows=60):
@@ -74,7 +71,7 @@ def test_scores_match_scikit_learns_own_cross_validation(cli, task):
         score = found["scores"]["knn"][method]
         assert_allclose(score["folds"], folds)
         assert_allclose([score["mean"], score["spread"]], [folds.mean(), folds.std(ddof=1)])
-    each = [found["scores"][model]["robust"]["folds"] for model in MODELS]
+    each = [found["scores"][model]["robust"]["folds"] for model in ("knn", "svm", "linear")]
     assert_allclose(found["scores"]["overall"]["robust"]["folds"], np.mean(each, axis=0))
     assert found["models"]["knn"]["against_raw"] == "better"
 
@@ -97,8 +94,8 @@ def test_compares_the_columns_that_fit_scales(cli, samples):
 
 
 def test_last_line_is_a_fit_command_that_a_shell_can_run(cli):
-    frame = features(30).set_axis(["weight[kg]", "$x_$"], axis=1)
-    frame["-z"], frame["it's\x1b[2J y"] = 2.5, ["a", "b"] * 15
+    frame = features().set_axis(["weight[kg]", "$x_$"], axis=1)
+    frame["-z"], frame["it's\x1b[2J y"] = 2.5, np.where(frame["weight[kg]"] > 0, "a", "b")
     frame.loc[3, "$x_$"] = -999
     write("-my $data.txt", "title\n" + frame.to_csv(sep="\t", decimal=",", index=False))
     options = ["-t", frame.columns[-1], "--exclude=-z", "--na=-999", "--header", 2]
@@ -116,7 +113,7 @@ def test_last_line_is_a_fit_command_that_a_shell_can_run(cli):
 
 
 def test_reads_a_pipe_and_names_a_sidecar_for_it(cli):
-    text = features(30).assign(y=["a", "b"] * 15).to_csv(index=False).encode()
+    text = features().assign(y=lambda frame: frame.small > 0).to_csv(index=False).encode()
     command = json.loads(spawn("compare", "-", "-t", "y", "--json", input=text).out)["command"]
     spawn(*shlex.split(command)[1:], input=text)
     assert target_and_columns("scaler.json") == ("y", ["small", "large"])
@@ -210,7 +207,9 @@ def test_values_too_large_for_a_model_cost_only_the_raw_score(cli):
     found = report(cli, table("d.csv", huge=x.small * 1e200, lonely=lonely, y=x.small), "-t", "y")
     assert found["scores"]["tree"]["raw"] is None
     assert found["scores"]["linear"]["standard"]["mean"] > 0.9
-    assert found["notes"] == ["n/a: values too extreme for a model, with raw."]
+    assert found["notes"] == [
+        "n/a for raw: the values are too extreme for a model, or a prediction does not suit r2."
+    ]
 
 
 def test_progress_rises_through_the_run():
@@ -220,68 +219,61 @@ def test_progress_rises_through_the_run():
 
     shares = []
     x = features(10).to_numpy()
-    cross_validate(Problem("regress", x, x[:, 0], None, []), Recorder())
-    assert_allclose(shares, np.arange(30) / 30)
+    cross_validate(Problem("regress", x, x[:, 0], None, []), ["standard"], None, Recorder())
+    assert_allclose(shares, np.arange(10) / 10)
 
 
-def scores(*means, spread=0.02):
-    return {method: Score((), mean, spread) for method, mean in zip(METHODS, means, strict=True)}
+def test_own_candidates_and_metric(cli):
+    x = features(100)
+    y = (x.small + np.random.default_rng(0).normal(size=100) > 1).astype(int)
+    options = ["-m", "ZScore", "-m", "asinh+auto", "-m", "standard", "-m", "log"]
+    found = report(cli, table("d.csv", **x, y=y), "-t", "y", *options, "--metric", "roc_auc")
+    assert list(found["scores"]["knn"]) == ["raw", "standard", "asinh+auto", "log"]
+    assert (found["scores"]["knn"]["log"], found["guessing"]["mean"]) == (None, 0.5)
+    assert found["notes"] == ["n/a for log: log needs x > 0."]
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    splits = StratifiedKFold(5, shuffle=True, random_state=0)
+    folds = cross_val_score(model, x, y, cv=splits, scoring="roc_auc")
+    assert_allclose(found["scores"]["knn"]["standard"]["folds"], folds)
 
 
-def shown(capsys, overall):
-    by_model = {
-        "knn": scores(0.5, 0.9, 0.91, 0.9, 0.8, 0.8),
-        "svm": scores(-0.25, -0.5, -0.5, -0.5, -0.5, -12345),
-        "linear": {**scores(*[0.7] * 6), "raw": None},
-        "tree": scores(*[0.8] * 6, spread=0),
-    }
-    rankings = {model: Ranking.of(column) for model, column in by_model.items()}
-    result = Comparison({**by_model, "overall": overall}, rankings, Ranking.of(overall), [])
-    x, y = np.zeros((1200, 2)), np.zeros(1200)
-    data = Labelled("[bold]y", ("weight[kg]", "$x_$", "long" * 12), x, y, 1203, 3)
-    problem = Problem("regress", x, y, None, ["Left out 3 rows without a label."])
-    compare_view.show(data, problem, result, "featscale fit d.csv -m minmax")
-    return capsys.readouterr().out
-
-
-VIEW = """\
-Predicting "[bold]y" (regression) on 1,200 rows
-From 3 columns: weight[kg], $x_$,
-  longlonglonglonglonglonglonglonglonglonglonglong
-Left out 3 rows without a label.
-R²: mean ± standard deviation of 5 folds
-
-method      neighbours           SVM      linear        tree     overall
-────────────────────────────────────────────────────────────────────────
-raw        0.500±0.020  -0.250±0.020         n/a 0.800±0.000 0.600±0.020
-standard   0.900±0.020  -0.500±0.020 0.700±0.020 0.800±0.000 0.800±0.020
-minmax     0.910±0.020  -0.500±0.020 0.700±0.020 0.800±0.000 0.810±0.020
-robust     0.900±0.020  -0.500±0.020 0.700±0.020 0.800±0.000 0.700±0.020
-yeojohnson 0.800±0.020  -0.500±0.020 0.700±0.020 0.800±0.000 0.700±0.020
-quantile   0.800±0.020 -1.2e+04±0.02 0.700±0.020 0.800±0.000 0.700±0.020
-
-Scaling beats raw data for: neighbours.
-Scaling is within the spread of raw data for: tree.
-Raw data beats scaling for: SVM.
-No clear winner. Of the methods, minmax scores highest overall,
-but is within the spread of: standard.
-
-featscale fit d.csv -m minmax
-"""
-
-
-def test_view(capsys):
-    assert shown(capsys, scores(0.6, 0.8, 0.81, 0.7, 0.7, 0.7)) == VIEW
+@pytest.mark.parametrize("metric", ["accuracy", "neg_log_loss", "roc_auc_ovr", "f1_macro"])
+def test_guessing_is_scored_on_the_same_folds(cli, metric):
+    y = ["a", "b", "c", "c"] * 15
+    found = report(cli, labelled(y), "-t", "y", "-m", "standard", "--metric", metric)
+    splits = StratifiedKFold(5, shuffle=True, random_state=0)
+    folds = cross_val_score(DummyClassifier(), features(), y, cv=splits, scoring=metric)
+    assert_allclose(found["guessing"]["folds"], folds)
+    assert all(by["standard"] for by in found["scores"].values())
 
 
 @pytest.mark.parametrize(
-    ("raw", "verdict"),
+    ("options", "message"),
     [
-        (0.6, "Overall, robust wins by more than the spread."),
-        (0.79, "but is within the spread of: raw."),
-        (0.81, "but is within the spread of: raw."),
-        (0.9, "Overall, raw data wins."),
+        (["--metric", "auc"], "Did you mean roc_auc,"),
+        (["--metric", "f1"], "there is f1_macro"),
+        (["--metric", "r2"], "r2 scores a quantity, and the target was taken as classes"),
+        (["-m", "robst"], "Did you mean robust?"),
+        (["-m", "none"], "raw data is always among the candidates"),
     ],
 )
-def test_only_a_lead_beyond_the_spread_is_a_win(capsys, raw, verdict):
-    assert verdict in shown(capsys, scores(raw, 0.7, 0.7, 0.8, 0.7, 0.7))
+def test_a_wrong_metric_or_candidate_is_explained(cli, options, message):
+    assert message in cli("compare", labelled(list("abc") * 10), "-t", "y", *options, code=2).err
+
+
+def test_nothing_is_recommended_for_data_that_is_on_one_scale_already(cli):
+    x = features(100) / [1, 1000]
+    found = report(cli, table("d.csv", **x, y=x.small + x.large > 0), "-t", "y")
+    assert list(found["scores"]["overall"]) == ["raw", *CANDIDATES]
+    assert (found["against_raw"], found["recommended"], found["command"]) == ("tied", None, None)
+    assert cli("compare", "d.csv", "-t", "y", "-m", "auto").out.endswith("none is recommended.\n")
+
+
+@pytest.mark.parametrize(
+    ("raw", "against", "recommended"),
+    [(0.6, "better", "b"), (0.79, "tied", None), (0.81, "tied", None), (0.9, "worse", None)],
+)
+def test_only_a_lead_beyond_the_spread_is_a_win(raw, against, recommended):
+    means = {"raw": raw, "a": 0.7, "b": 0.8, "c": 0.785}
+    ranking = Ranking.of({method: Score((), mean, 0.02) for method, mean in means.items()})
+    assert (ranking, ranking.recommended) == (Ranking("b", ("c",), against), recommended)

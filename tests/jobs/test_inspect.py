@@ -24,37 +24,46 @@ def small(cli):
     cli("fit", table("t.csv", **columns, note=list("abcde")), "-s", "weight[kg]=sqrt+maxabs")
 
 
-def test_view_of_data(cli, small):
+def test_view_of_data(cli, small, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "81")
     assert lines(cli("inspect", "t.csv")) == (
         """\
 t.csv: 5 rows, 4 columns; fit would scale 2
 
-column     type    missing histogram    suggestion
-──────────────────────────────────────────────────────────────────────────
-id         integer       0 █  █  █  █ █ left alone: an identifier
-weight[kg] integer       0 ████       █ robust+asinh+standard: a long tail
-$x_$       float         1 █   █   █  █ standard: no long tail
-note       text          0              left alone: text
+column     mean   std min   q1 median   q3 max missing skew outliers histogram
+─────────────────────────────────────────────────────────────────────────────────
+weight[kg]   36 43.17   0   10     20   30 120       0  1.3    20.0% ████       █
+$x_$          3 1.118 1.5 2.25      3 3.75 4.5       1  0.0        0 █   █   █  █
 
-column     min   q1 median   q3 max mean   std skew outliers
-────────────────────────────────────────────────────────────
-id           0    1      2    3   4    2 1.414  0.0        0
-weight[kg]   0   10     20   30 120   36 43.17  1.3    20.0%
-$x_$       1.5 2.25      3 3.75 4.5    3 1.118  0.0        0"""
+left alone: id (an identifier); note (text)
+-m auto: weight[kg] (a long tail: robust+asinh+standard); standard for the others"""
     )
 
 
-def test_view_of_a_sidecar(cli, small):
+def test_view_of_a_sidecar_with_groups(cli):
+    cli("fit", table("t.csv", g=list("aabb"), x=[1, 9, 16, 36]), "--by", "g", "-m", "sqrt+maxabs")
     assert lines(cli("inspect", "t.scaler.json")) == (
         """\
-fitted on 5 rows of t.csv
+t.scaler.json: fitted on 4 rows of t.csv
+2 groups by g
 
-column     step     parameters         min max
-──────────────────────────────────────────────
-weight[kg] sqrt                          0 120
-weight[kg] maxabs   divisor=10.9545
-$x_$       standard mean=3 std=1.11803 1.5 4.5"""
+column  group       step    parameters  min  max
+────────────────────────────────────────────────
+x       (all rows)  sqrt                  1   36
+x       (all rows)  maxabs  divisor=6
+x       a           sqrt                  1    9
+x       a           maxabs  divisor=3
+x       b           sqrt                 16   36
+x       b           maxabs  divisor=6"""
     )
+
+
+def test_many_groups_are_all_in_the_json(cli):
+    data = table("t.csv", g=[f"k{n // 2:03}" for n in range(200)], x=np.arange(200.0) ** 2)
+    cli("fit", data, "--by", "g", "-m", "quantile")
+    assert "100 groups by g; the first 50 are shown" in cli("inspect", "t.scaler.json").out
+    (column,) = json.loads(cli("inspect", "t.scaler.json", "--json").out)["columns"]
+    assert column["group_steps"][0]["knots"][99] == column["group_ranges"][99] == [198**2, 199**2]
 
 
 def test_view_of_before_and_after(cli, small):
@@ -63,14 +72,16 @@ def test_view_of_before_and_after(cli, small):
         """\
 new.csv: 2 rows, before and after scaling
 
-column     method      missing below range above range
-──────────────────────────────────────────────────────
-weight[kg] sqrt+maxabs       0           0           1
+column              mean  std  min  median  max  skew  histogram
+───────────────────────────────────────────────────────────────────
+weight[kg]  before   240  240    0     240  480   0.0  █          █
+weight[kg]  after      1    1    0       1    2   0.0  █          █
 
-column            min median max mean std skew histogram
-───────────────────────────────────────────────────────────
-weight[kg] before   0    240 480  240 240  0.0 █          █
-weight[kg] after    0      1   2    1   1  0.0 █          █"""
+column      method       missing  below  above
+──────────────────────────────────────────────
+weight[kg]  sqrt+maxabs        0      0      1
+
+Below and above count the values outside the training range."""
     )
 
 
@@ -123,7 +134,7 @@ def test_500_columns_fit_in_80(cli):
     rng = np.random.default_rng(0)
     names = [f"a_rather_long_sensor_name_{i}" for i in range(500)]
     pd.DataFrame(rng.normal(-1e-7, 1e-9, (20, 500)), columns=names).to_csv("t.csv", index=False)
-    text = cli("inspect", "t.csv").out
+    text = cli("inspect", "t.csv").out.partition("-m auto")[0]
     assert max(map(len, text.splitlines())) <= 80
     assert "…" not in text
 
@@ -138,13 +149,23 @@ def test_names_appear_as_written_in_plots(cli, small, subject):
     cli("inspect", *subject.split(), "--plot", "plot.svg")
     picture = Path("plot.svg").read_text()
     assert ">weight[kg]<" in picture and ">$x_$<" in picture
-    assert ("after sqrt+maxabs" in picture) == (subject != "t.csv")
+    assert ("→ sqrt+maxabs" in picture) == (subject != "t.csv")
 
 
 @pytest.mark.parametrize(("name", "magic"), [("p.PNG", b"\x89PNG"), ("p.pdf", b"%PDF")])
 def test_plot_formats(cli, name, magic):
     cli("inspect", table("t.csv", x=[2, 5], constant=[7, 7], vast=[1.5, -1.79e308]), "--plot", name)
     assert Path(name).read_bytes().startswith(magic)
+
+
+def test_a_plot_gives_each_box_room_beside_far_outliers(cli, corpus):
+    data = corpus / "real/kc_house_data.csv"
+    frame, shown = pd.read_csv(data), cli("inspect", data, "--plot", "p.png", "--json")
+    for column in filter(lambda c: c["scaled"], json.loads(shown.out)["columns"]):
+        x, s, bulk = frame[column["name"]], column["statistics"], column["statistics"]["bulk"]
+        assert s["q3"] == s["q1"] or s["q3"] - s["q1"] >= (bulk["high"] - bulk["low"]) / 7.001
+        assert [bulk["below"], bulk["above"]] == [sum(x < bulk["low"]), sum(x > bulk["high"])]
+        assert bulk["below"] + sum(bulk["histogram"]) + bulk["above"] == len(x)
 
 
 def test_plot_needs_a_known_format_and_its_extra(cli, monkeypatch):

@@ -12,18 +12,22 @@ from featscale.apply.match import bind_pairs, match
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, listing, plural
 from featscale.jobs.check.groups import drifted_groups, summarise_groups
+from featscale.jobs.inspect.statistics import bulk
 from featscale.model.batch import Batch
 from featscale.model.model import Model
 from featscale.model.profile import PERCENTILES
 from featscale.options import Policy, Thresholds
 from featscale.scan.scan import Scan
+from featscale.stats.histogram import Bins, spread_out
 from featscale.stats.moments import MomentsNeed, MomentsPart
 from featscale.tables.blocks import Block
 from featscale.tables.where import Seen, Where
 
 # The chance that an honest sample fails one of the two tests in any column.
 SIGNIFICANCE = 0.01
-_LEVELS = np.linspace(0, 1, PERCENTILES)
+# The counts for each column that come before those of a plot's bins.
+_COUNTS = 2 + 4 * PERCENTILES
+_LEVELS = np.arange(PERCENTILES) / 100
 
 
 @dataclass(frozen=True)
@@ -31,21 +35,27 @@ class _Count:
     binding: Binding
     # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
     marks: Floats
+    # For a plot.
+    bins: Bins | None
 
     def __call__(self, block: Block) -> tuple[Ints, Ints, MomentsPart | None, Seen]:
-        """Per column: values, those out of range, and those at the marks. Then rows, and unseen."""
+        """Per column: values, those out of range, and those at the marks and in the bins.
+
+        Then the rows, and those in unseen groups.
+        ."""
         parsed = self.binding.reader.read(block)
         kept, seen, _ = parsed.chosen
         batch = self.binding.batch(parsed.x, parsed.keys)
         batch = batch if kept is None else batch.take(np.flatnonzero(kept))
         x, beyond = batch.x, self.binding.beyond(batch)
-        counts = np.empty((len(x), 2 + self.marks[0].size), np.intp)
+        counts = np.empty((len(x), _COUNTS), np.intp)
         counts[:, 1] = np.count_nonzero(beyond, axis=1)
         for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), self.marks, strict=True):
             row[0] = np.searchsorted(values, np.nan)
             row[2:] = np.append(
                 np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
             )
+        counts = np.hstack([counts, self.bins.count(x)]) if self.bins else counts
         unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
         return counts, np.array([x.shape[1], unseen]), summarise_groups(self.binding, batch), seen
 
@@ -81,17 +91,22 @@ def _missing_chance(missing: int, rows: int, train_missing: int, train_rows: int
 
 
 def measure(
-    scan: Scan, model: Model, thresholds: Thresholds, where: Where | None
+    scan: Scan,
+    model: Model,
+    features: list[str],
+    thresholds: Thresholds,
+    where: Where | None,
+    plotted: bool,
 ) -> dict[str, Any]:
     source, max_drift, max_missing_increase = scan.source, *astuple(thresholds)
     trained = model.profile_for("to check data against")
     found = match(model, source.names)
-    features = model.features
     absent = [name for name in (*features, *model.by) if name not in found]
     document: dict[str, Any] = {
         "ok": False,
         "source": source.location.name,
         "rows": None,
+        "worst_drift": None,
         "problems": [f"absent: {listing(absent)}"] if absent else [],
         "absent": absent,
         "rows_in_unseen_groups": 0,
@@ -107,8 +122,9 @@ def measure(
     binding = bind_pairs(model, source.names, pairs, Policy(unseen="global")).only(where)
     binding.prepare(scan)
     profile = trained.take(binding.positions)
-    task = _Count(binding, _marks(binding, profile.percentiles))
-    counts, totals = np.zeros((len(pairs), 2 + 4 * PERCENTILES), np.intp), np.zeros(2, np.intp)
+    bins = Bins.bulk(*profile.percentiles[:, [0, 25, 75, 100]].T) if plotted else None
+    task = _Count(binding, _marks(binding, profile.percentiles), bins)
+    counts, totals = np.zeros((len(pairs), 1), np.intp), np.zeros(2, np.intp)
     by_group, seen = None, Seen()
     for part, sizes, more, values_seen in scan.blocks("checking", task, binding.reader.names):
         counts, totals = counts + part, totals + sizes
@@ -127,7 +143,7 @@ def measure(
     like_scaled = 0
     for i, name in enumerate(binding.reader.columns):
         values, outside = counts[i, :2].tolist()
-        below, up_to = counts[i, 2:].reshape(2, 2, PERCENTILES) / max(values, 1)
+        below, up_to = counts[i, 2:_COUNTS].reshape(2, 2, PERCENTILES) / max(values, 1)
         sampled, was_missing = int(profile.sampled[i]), int(profile.missing[i])
         train_rows = was_missing + int(profile.count[i])
 
@@ -151,6 +167,12 @@ def measure(
                 "out_of_range": outside / max(values, 1),
             }
         )
+    document["worst_drift"] = max(column["drift"]["value"] for column in document["columns"])
+    if bins:
+        expected = bins.count(spread_out(profile.percentiles))
+        for i, column in enumerate(document["columns"]):
+            column["bulk"] = bulk(bins, counts[:, _COUNTS:], i)
+            column["training_bulk"] = bulk(bins, expected, i)
 
     for test, problem in (("drift", "drifted"), ("missing_increase", "more often missing")):
         if failed := [column["name"] for column in document["columns"] if not column[test]["ok"]]:

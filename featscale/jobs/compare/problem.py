@@ -74,7 +74,8 @@ def pose(data: Labelled, task: str | None) -> Problem:
     if tiny.any():
         rows = plural(int(counts[tiny].sum()), "row")
         notes.append(f"Left out {rows} in classes of fewer than {FOLDS}: {names}.")
-    return Problem("classify", data.x[kept], codes[kept], classes, notes)
+    y = np.unique(codes[kept], return_inverse=True)[1]
+    return Problem("classify", data.x[kept], y, classes, notes)
 
 
 def _spell(label: Any) -> str:

@@ -1,7 +1,8 @@
 """Cross-validating the main methods, and deciding which differences count."""
 
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -10,9 +11,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
@@ -21,17 +24,19 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from featscale.arrays import Floats
 from featscale.errors import FeatscaleError
+from featscale.jobs.compare.metric import choose, guessing
 from featscale.jobs.compare.problem import FOLDS, Problem
 from featscale.jobs.fit import fit
 from featscale.jobs.in_memory import InMemory
 from featscale.jobs.session import Session
 from featscale.listener import Listener
 from featscale.options import Policy, Reading, Recipe, Running
+from featscale.steps.syntax import parse_chain
 
 SEED = 0
 RAW = "raw"
 # Those that accept any value, so that no test fold can fall outside a domain.
-METHODS = (RAW, "standard", "minmax", "robust", "yeojohnson", "quantile")
+CANDIDATES = ("standard", "minmax", "robust", "yeojohnson", "quantile", "auto")
 MODELS = ("knn", "svm", "linear", "tree")
 OVERALL = "overall"
 
@@ -65,6 +70,10 @@ class Ranking:
     # better, worse or tied; None if the raw data has no score.
     against_raw: str | None
 
+    @property
+    def recommended(self) -> str | None:
+        return None if self.against_raw in ("tied", "worse") else self.best
+
     @classmethod
     def of(cls, scores: Mapping[str, Score | None]) -> Self | None:
         scaled = {method: s for method, s in scores.items() if s and method != RAW}
@@ -87,15 +96,19 @@ class Comparison:
     scores: dict[str, dict[str, Score | None]]
     rankings: dict[str, Ranking | None]
     overall: Ranking
+    # What it scores to ignore the features.
+    guessing: Score | None
+    metric: str
     notes: list[str]
 
 
-def _models(task: str) -> list[Any]:
+def _models(task: str, metric: str) -> list[Any]:
     """In the order of MODELS."""
     if task == "classify":
+        needs_chances = re.search("log_loss|brier|roc_auc_ov", metric)
         return [
             KNeighborsClassifier(),
-            SVC(),
+            CalibratedClassifierCV(SVC(), cv=3, ensemble=False) if needs_chances else SVC(),
             LogisticRegression(max_iter=200),
             DecisionTreeClassifier(min_samples_leaf=3, random_state=SEED),
         ]
@@ -120,37 +133,50 @@ def _prepare(method: str, train: Floats, test: Floats) -> tuple[Floats, Floats]:
     return imputer.fit_transform(train), imputer.transform(test)
 
 
-def cross_validate(problem: Problem, listener: Listener) -> Comparison:
-    x, y, models = problem.x, problem.y, _models(problem.task)
+def cross_validate(
+    problem: Problem, candidates: Sequence[str], metric: str | None, listener: Listener
+) -> Comparison:
+    metric, methods = choose(metric, problem), (RAW, *(candidates or CANDIDATES))
+    x, y, models, scorer = problem.x, problem.y, _models(problem.task, metric), get_scorer(metric)
     splitter = StratifiedKFold if problem.task == "classify" else KFold
     splits = list(splitter(FOLDS, shuffle=True, random_state=SEED).split(x, y))
-    results = np.full((len(MODELS), len(METHODS), FOLDS), np.nan)
-    rounds = list(product(enumerate(METHODS), enumerate(splits)))
+    results = np.full((len(MODELS), len(methods), FOLDS), np.nan)
+    rounds = list(product(enumerate(methods), enumerate(splits)))
     # A model that struggles to converge on raw data is a finding, and its score reports it.
     with warnings.catch_warnings(action="ignore"):
+        baseline = Score.of(guessing(problem, metric, splits))
         for done, ((row, method), (fold, (train, test))) in enumerate(rounds):
             listener.progress(f"comparing {method}", done / len(rounds))
             try:
                 fitted, held = _prepare(method, x[train], x[test])
             except FeatscaleError, ValueError:
-                continue  # An overflow. The fold stays without a score, which is reported.
+                continue  # An overflow, or a domain. The fold gets no score, which is reported.
             for position, model in enumerate(models):
                 with suppress(ValueError):  # Likewise: trees, for one, work in float32.
-                    score = clone(model).fit(fitted, y[train]).score(held, y[test])
+                    score = scorer(clone(model).fit(fitted, y[train]), held, y[test])
                     results[position, row, fold] = score
 
-    by_model = {**dict(zip(MODELS, results, strict=True)), OVERALL: results.mean(axis=0)}
+    # No scaling changes a tree, so it would only dilute the differences.
+    by_model = {**dict(zip(MODELS, results, strict=True)), OVERALL: results[:-1].mean(axis=0)}
     scores = {
-        model: dict(zip(METHODS, map(Score.of, rows), strict=True))
+        model: dict(zip(methods, map(Score.of, rows), strict=True))
         for model, rows in by_model.items()
     }
     rankings = {model: Ranking.of(column) for model, column in scores.items()}
     overall = rankings.pop(OVERALL)
     if overall is None:
         raise FeatscaleError(
-            "no method could be scored: the values are too extreme for the models",
-            "Is a huge number a stand-in for missing? Pass it to --na.",
+            f"no method could be scored: {_why_not(methods[1], metric)}",
+            "Is a number a stand-in for missing? Pass it to --na.",
         )
-    failed = [method for method, score in scores[OVERALL].items() if score is None]
-    notes = [f"n/a: values too extreme for a model, with {', '.join(failed)}."] if failed else []
-    return Comparison(scores, rankings, overall, notes)
+    failed = [method for method in methods if not all(by[method] for by in scores.values())]
+    notes = [f"n/a for {method}: {_why_not(method, metric)}." for method in failed]
+    return Comparison(scores, rankings, overall, baseline, metric, notes)
+
+
+def _why_not(method: str, metric: str) -> str:
+    steps = "" if method == RAW else re.sub(r"\+?auto$", "", method)
+    calls = parse_chain(steps) if steps else ()
+    if needs := [f"{call.name} needs {call.kind.domain}" for call in calls if call.kind.domain]:
+        return ", and ".join(needs)
+    return f"the values are too extreme for a model, or a prediction does not suit {metric}"

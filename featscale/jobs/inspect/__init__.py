@@ -1,27 +1,22 @@
 """`inspect`. Its result is the document that `--json` prints, and that tables and plots show."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from featscale.apply.match import bind
-from featscale.errors import FeatscaleError, UsageError, plural
-from featscale.extras import require
+from featscale.errors import UsageError
 from featscale.jobs import sidecar_file
 from featscale.jobs.inspect.data import describe_data
 from featscale.jobs.inspect.effect import describe_effect
 from featscale.jobs.inspect.sidecar import describe_model, describe_profile
 from featscale.jobs.inspect.statistics import Document
+from featscale.jobs.plot import Plot
 from featscale.jobs.session import Session
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Columns, Filter, Policy, Reading, Recipe
 from featscale.scan.notation import where_of
 from featscale.tables.location import Location
-from featscale.tables.output import check_outputs
-from featscale.tables.staging import save
-
-MOST_PLOTTED = 24
 
 
 def inspect(
@@ -31,17 +26,9 @@ def inspect(
     columns: Columns,
     rows: Filter,
     reading: Reading,
-    plot: str | None,
-    draw: Callable[[str, list[Document], str], bytes],
+    plot: Plot | None,
 ) -> Document:
-    """`subject` is a path, a table in memory or a model.
-
-    `draw` makes the picture for the file `plot`, from a title, columns and a file type.
-    """
-    if plot is not None:
-        if not plot.lower().endswith((".png", ".svg", ".pdf")):
-            raise UsageError("--plot takes a file that ends in .png, .svg or .pdf")
-        require("plot", "--plot")
+    """`subject` is a path, a table in memory or a model."""
     source, decodes = None, bool(rows.where)
     read = [Location.of(path) for path in (subject, params) if isinstance(path, str)]
     place = read[0] if isinstance(subject, str) else Location("the scaler", "-")
@@ -52,17 +39,17 @@ def inspect(
                 f"{option} goes with data", "For example: inspect test.csv -p scaler.json"
             )
         model = sidecar_file.model_of(subject)
-        document = describe_model(model, sidecar_file.relative_source(model, place))
+        document = describe_model(model, place.name, sidecar_file.relative_source(model, place))
         drawn = describe_profile(model) if plot else []
     elif params is not None:
         model = sidecar_file.model_of(params)
         source = (scan := session.open(subject, reading, model, decodes=decodes)).source
         binding = bind(model, source.names, Policy()).only(where_of(rows, source))
-        document = describe_effect(scan, binding)
+        document = describe_effect(scan, binding, bool(plot))
         drawn = document["columns"]
     else:
         source = (scan := session.open(subject, reading, decodes=decodes)).source
-        document = describe_data(scan, Recipe(**asdict(columns), **asdict(rows)))
+        document = describe_data(scan, Recipe(**asdict(columns), **asdict(rows)), bool(plot))
         drawn = [c | {"before": c["statistics"]} for c in document["columns"] if c["scaled"]]
 
     if document["kind"] != "data":
@@ -72,15 +59,7 @@ def inspect(
         )
         document["columns"] = [column for column in document["columns"] if column["name"] in shown]
         drawn = [column for column in drawn if column["name"] in shown]
-    if plot is not None:
-        check_outputs(source, read, [picture := Location.of(plot)])
-        # matplotlib cannot place an axis that reaches the largest floats.
-        drawn = [c for c in drawn if (s := c["before"]) and max(s["max"], -s["min"]) < 1e305]
-        if not drawn:
-            raise FeatscaleError("there is no column to plot", "-c names columns.")
+    if plot:
         title = source.location.name if source else f"{place.name}: the training profile"
-        save(picture, draw(title, drawn[:MOST_PLOTTED], plot[-3:].lower()))
-        more = f" of {len(drawn):,} (-c picks others)" * (len(drawn) > MOST_PLOTTED)
-        count = plural(min(len(drawn), MOST_PLOTTED), "column")
-        session.listener.note(f"drew {count}{more} in {picture.name}")
+        plot.save(title, [c for c in drawn if c["before"]], source, read, session.listener)
     return document

@@ -10,7 +10,7 @@ from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import make_plan
 from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
-from featscale.jobs.inspect.statistics import Document, cached, statistics
+from featscale.jobs.inspect.statistics import Document, cached, histograms, statistics
 from featscale.options import Recipe
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
@@ -20,7 +20,7 @@ from featscale.tables.arrow import take
 from featscale.tables.blocks import Block
 
 
-def describe_data(scan: Scan, recipe: Recipe) -> Document:
+def describe_data(scan: Scan, recipe: Recipe, plotted: bool) -> Document:
     source = scan.source
     plan = make_plan(recipe, source)
     typed = {name: kind for name, kind in source.passed_over.items() if name not in plan.named}
@@ -47,7 +47,7 @@ def describe_data(scan: Scan, recipe: Recipe) -> Document:
                 name, _type(selection, name), missing, selection.verdict(name).reason
             )
         if numeric := tuple(n for n in readable if found.column(n).count and not found.error(n)):
-            _add_statistics(scan, found, numeric, entries)
+            _add_statistics(scan, found, numeric, entries, plotted)
             notes = _placeholders(scan, found, [n for n in numeric if entries[n]["scaled"]])
     columns = [entries[name] for name in source.names.names]
     return {
@@ -79,9 +79,9 @@ def _entry(name: str, kind: str, missing: int, reason: str | None) -> Document:
 
 
 def _add_statistics(
-    scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document]
+    scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document], plotted: bool
 ) -> None:
-    job = on(View(np.arange(len(names))), describe(found.training(names)))
+    job = on(View(np.arange(len(names))), describe(found.training(names), *histograms(plotted)))
     rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
     (shape,) = rows.drive([job], "describing")
     for column, name in enumerate(names):

@@ -12,7 +12,7 @@ from featscale.errors import FeatscaleError
 from featscale.fitting.driver import Job, Rows, View, on
 from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
-from featscale.jobs.inspect.statistics import Document, cached, statistics
+from featscale.jobs.inspect.statistics import Document, cached, histograms, statistics
 from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
 from featscale.stats.shape import describe
@@ -26,7 +26,7 @@ def _side(binding: Binding, side: int, batch: Batch) -> Floats:
     return np.where(on_side & binding.beyond(batch), batch.x, np.nan)
 
 
-def describe_effect(scan: Scan, binding: Binding) -> Document:
+def describe_effect(scan: Scan, binding: Binding, plotted: bool) -> Document:
     binding.prepare(scan)
     source, model, names = scan.source, binding.model, binding.reader.columns
     found = survey(scan, cached(scan, binding.reader))
@@ -39,8 +39,8 @@ def describe_effect(scan: Scan, binding: Binding) -> Document:
     guide = None if model.by else carry(binding.scale, raw.sample)
     typed = [name in found.typed for name in binding.reader.by]
     jobs: list[Job[Any]] = [
-        on(View(every), describe(raw)),
-        on(View(every, binding.scale), describe(Training(guide))),
+        on(View(every), describe(raw, *histograms(plotted))),
+        on(View(every, binding.scale), describe(Training(guide), *histograms(plotted))),
         *(
             on(View(every, partial(_side, binding, side)), Training(None).moments())
             for side in (0, 1)

@@ -4,17 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from featscale.jobs.inspect.statistics import Document, statistics
+from featscale.jobs.inspect.statistics import Document, histograms, statistics
 from featscale.model.batch import Batch
 from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model
+from featscale.stats.histogram import spread_out
 from featscale.stats.need import answer
 from featscale.stats.ragged import Ragged
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
 
 
-def describe_model(model: Model, source_path: str | None) -> Document:
+def describe_model(model: Model, name: str, source_path: str | None) -> Document:
+    ends = np.stack([model.grouping.min, model.grouping.max], axis=-1)[:, 1:]
+
     def column(chain: Chain, i: int, position: int) -> Document:
         profile = model.profile and {
             key: values[position].tolist() for key, values in vars(model.profile).items()
@@ -23,13 +26,16 @@ def describe_model(model: Model, source_path: str | None) -> Document:
             "name": chain.columns[i],
             "method": chain.method,
             "steps": describe_steps(chain, i),
+            "group_steps": describe_steps(chain, i, slice(1, None)) if model.by else None,
             "profile": profile,
             "range": model.ranges.get(chain.columns[i]),
+            "group_ranges": ends[position].tolist() if model.by else None,
         }
 
     places = ((chain, i) for chain in model.chains for i in range(len(chain.columns)))
     return {
         "kind": "sidecar",
+        "sidecar": name,
         "source": source_path,
         "rows": model.origin.rows,
         "where": model.origin.where,
@@ -42,29 +48,30 @@ def describe_model(model: Model, source_path: str | None) -> Document:
     }
 
 
-def describe_steps(chain: Chain, column: int) -> list[Document]:
-    """With the parameters of the ungrouped fit."""
+def describe_steps(chain: Chain, column: int, groups: int | slice = 0) -> list[Document]:
+    """With the parameters of one group, or a list for several. Group 0 is the ungrouped fit."""
     return [
         {"step": call.name}
-        | {key.rstrip("_"): _of_column(value, column) for key, value in step.parameters.items()}
+        | {key.rstrip("_"): _pick(value, column, groups) for key, value in step.parameters.items()}
         for call, step in zip(chain.calls, chain.steps, strict=True)
     ]
 
 
-def _of_column(value: Any, column: int) -> Any:
+def _pick(value: Any, column: int, groups: int | slice) -> Any:
     if isinstance(value, Ragged):
-        return value[column, :1].values().tolist()
-    return float(value[column, 0]) if isinstance(value, np.ndarray) else value
+        lists = [values.tolist() for values in value[column, groups].lists()]
+        return lists if isinstance(groups, slice) else lists[0]
+    return value[column, groups].tolist() if isinstance(value, np.ndarray) else value
 
 
 def describe_profile(model: Model) -> list[Document]:
     """Before and after, as well as the profile's percentiles can show it."""
     columns = []
     for chain in model.chains:
-        x = model.profile_for("to plot").percentiles[model.positions(chain.columns)]
+        x = spread_out(model.profile_for("to plot").percentiles[model.positions(chain.columns)])
         with np.errstate(all="ignore"):
             before, after = (
-                answer(describe(Training(None)), v)
+                answer(describe(Training(None), *histograms(plotted=True)), v)
                 for v in (x, chain.apply(Batch.of(x, UNGROUPED)))
             )
         columns += [

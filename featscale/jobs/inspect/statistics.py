@@ -1,20 +1,36 @@
 """What the documents of `inspect` share."""
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
+from featscale.arrays import Ints
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
+from featscale.stats.histogram import Bins
 from featscale.stats.shape import Shape
 
-Document = dict[str, Any]
+type Document = dict[str, Any]
+
+
+def histograms(plotted: bool) -> list[Callable[..., Bins]]:
+    return [Bins.whole, Bins.bulk] if plotted else [Bins.whole]
 
 
 def statistics(shape: Shape, column: int) -> Document | None:
     if not shape.count[column]:
         return None
-    entries = {f.name: getattr(shape, f.name)[column].tolist() for f in fields(shape)}
-    return entries | {"count": int(entries["count"])}
+    names = (f.name for f in fields(shape) if f.name != "histograms")
+    entries = {name: getattr(shape, name)[column].tolist() for name in names}
+    (_, whole), *others = shape.histograms
+    entries |= {"count": int(entries["count"]), "histogram": whole[column, 1:-1].tolist()}
+    return entries | {"bulk": bulk(*others[0], column)} if others else entries
+
+
+def bulk(bins: Bins, counts: Ints, column: int) -> Document:
+    below, *inside, above = counts[column].tolist()
+    ends = {"low": float(bins.low[column]), "high": float(bins.high[column])}
+    return ends | {"below": below, "histogram": inside, "above": above}
 
 
 def cached(scan: Scan, reader: Reader) -> Reader:

@@ -1,17 +1,23 @@
 """A comparison as JSON and as a table."""
 
-import textwrap
 from dataclasses import asdict
 from typing import Any
 
 from featscale.errors import listing, plural, quote
-from featscale.jobs.compare.problem import FOLDS, Problem
-from featscale.jobs.compare.rows import Labelled
-from featscale.jobs.compare.scores import METHODS, SEED, Comparison, Ranking, Score
-from featscale.report import terminal
-from featscale.report.page import Table
+from featscale.jobs.compare import Compared
+from featscale.jobs.compare.problem import FOLDS
+from featscale.jobs.compare.scores import OVERALL, SEED
+from featscale.options import Reading
+from featscale.report.compare.command import fit_command
+from featscale.report.figures import number
+from featscale.report.page import Page, Table
+from featscale.report.tone import Tone
 
-_TITLES = {"knn": "neighbours", "svm": "SVM"}
+type Document = dict[str, Any]
+
+_TITLES = {"knn": "neighbours", "svm": "SVM", "r2": "R²", "accuracy": "Accuracy"}
+# The tree stands apart, because it is not part of the overall score.
+_ORDER = ("knn", "svm", "linear", OVERALL, "tree")
 _AGAINST_RAW = {
     "better": "Scaling beats raw data for",
     "tied": "Scaling is within the spread of raw data for",
@@ -19,11 +25,13 @@ _AGAINST_RAW = {
 }
 
 
-def document(data: Labelled, problem: Problem, result: Comparison, command: str) -> dict[str, Any]:
+def document(found: Compared, reading: Reading) -> Document:
+    data, problem, result = found.data, found.problem, found.result
+    method = result.overall.recommended
     return {
         "target": data.target,
         "task": problem.task,
-        "metric": "accuracy" if problem.task == "classify" else "r2",
+        "metric": result.metric,
         "classes": problem.classes,
         "columns": list(data.columns),
         "rows": data.rows,
@@ -34,64 +42,60 @@ def document(data: Labelled, problem: Problem, result: Comparison, command: str)
             model: {method: score and asdict(score) for method, score in column.items()}
             for model, column in result.scores.items()
         },
+        "guessing": result.guessing and asdict(result.guessing),
         "models": {model: each and asdict(each) for model, each in result.rankings.items()},
         **asdict(result.overall),
+        "recommended": method,
         "notes": [*problem.notes, *result.notes],
-        "command": command,
+        "command": method and fit_command(found.source, method, found.recipe, reading),
     }
 
 
-def show(data: Labelled, problem: Problem, result: Comparison, command: str) -> None:
-    kind, metric = ("regression", "R²")
-    if problem.task == "classify":
-        kind, metric = f"{problem.classes} classes", "Accuracy"
-    for line in [
-        f"Predicting {quote(data.target)} ({kind}) on {plural(len(problem.y), 'row')}",
-        f"From {plural(len(data.columns), 'column')}: {listing(data.columns, 5)}",
-        *problem.notes,
-        f"{metric}: mean ± standard deviation of {FOLDS} folds",
-    ]:
-        for piece in textwrap.wrap(line, terminal.console().width, subsequent_indent="  "):
-            terminal.say(piece)
-    terminal.say()
+def page(document: Document) -> Page:
+    kind = f"{document['classes']} classes" if document["classes"] else "a quantity"
+    columns, scores, metric = document["columns"], document["scores"], document["metric"]
+    rows = plural(document["rows_used"], "row")
+    yield Tone.TITLE(f"Predicting {quote(document['target'])} ({kind}) on {rows}")
+    yield f"From {plural(len(columns), 'column')}: {listing(columns, 5)}"
+    yield f"{_TITLES.get(metric, metric)}: mean ± spread of {FOLDS} folds; higher is better"
+    yield ""
 
-    terminal.print_table(
-        Table(
-            ["=method", *(f">{_TITLES.get(model, model)}" for model in result.scores)],
-            ([method, *(_cell(by[method]) for by in result.scores.values())] for method in METHODS),
-        )
-    )
-    for line in ["", *result.notes, *_gains(result), *_verdict(result.overall), "", command]:
-        terminal.say(line)
+    def row(method: str) -> list[str]:
+        cells = [method, *(_cell(scores[model][method]) for model in _ORDER)]
+        return list(map(Tone.GOOD, cells)) if method == document["recommended"] else cells
+
+    headers = ["method", *(f">{_TITLES.get(model, model)}" for model in _ORDER)]
+    yield Table(headers, map(row, scores[OVERALL]), fold=len(headers) - 1)
+    yield ""
+    always = "the commonest class" if document["classes"] else "the mean"
+    yield f"Always guessing {always} scores {_cell(document['guessing'])}."
+    yield from map(Tone.DOUBT, document["notes"])
+    for outcome, text in _AGAINST_RAW.items():
+        found = document["models"].items()
+        if models := [_TITLES.get(m, m) for m, r in found if r and r["against_raw"] == outcome]:
+            yield f"{text}: {', '.join(models)}."
+    yield _verdict(document)
+    if document["command"]:
+        yield ""
+        yield Tone.COMMAND(document["command"])
 
 
-def _cell(score: Score | None) -> str:
+def _cell(score: Document | None) -> str:
     if score is None:
         return "n/a"
-    # R² has no lower limit.
-    form = ".3f" if max(-score.mean, score.spread) < 10 else ".2g"
-    return f"{score.mean:{form}}±{score.spread:{form}}"
+    # R² has no lower limit, and an error is in the target's units.
+    mean, spread = score["mean"], score["spread"]
+    if 0.01 <= max(abs(mean), spread) < 10 or mean == spread == 0:
+        return f"{mean:.3f}±{spread:.3f}"
+    return f"{number(mean)}±{number(float(f'{spread:.2g}'))}"
 
 
-def _gains(result: Comparison) -> list[str]:
-    lines = []
-    for outcome, text in _AGAINST_RAW.items():
-        models = [
-            _TITLES.get(model, model)
-            for model, ranking in result.rankings.items()
-            if ranking and ranking.against_raw == outcome
-        ]
-        lines += [f"{text}: {', '.join(models)}."] * bool(models)
-    return lines
-
-
-def _verdict(ranking: Ranking) -> list[str]:
-    if ranking.against_raw == "worse":
-        return [f"Overall, raw data wins. If you must scale, {ranking.best} scores highest."]
-    tied = [*["raw"] * (ranking.against_raw == "tied"), *ranking.tied]
+def _verdict(document: Document) -> str:
+    best, tied = document["best"], document["tied"]
+    if document["against_raw"] == "worse":
+        return "Overall, raw data wins, so no method is recommended."
+    if document["against_raw"] == "tied":
+        return "Overall, no method beats raw data by more than the spread, so none is recommended."
     if not tied:
-        return [f"Overall, {ranking.best} wins by more than the spread."]
-    return [
-        f"No clear winner. Of the methods, {ranking.best} scores highest overall,",
-        f"but is within the spread of: {', '.join(tied)}.",
-    ]
+        return f"Overall, {best} wins by more than the spread."
+    return f"Overall, {best} scores highest, but is within the spread of: {', '.join(tied)}."

@@ -1,0 +1,123 @@
+"""`diff`: what a refit has changed."""
+
+import math
+from itertools import compress
+from typing import Any
+
+from featscale.apply.match import find_columns
+from featscale.errors import UsageError, listing, plural
+from featscale.jobs import sidecar_file
+from featscale.jobs.diff.shift import Pairs, shifts
+from featscale.model.model import Model
+from featscale.names import Names
+from featscale.options import Diffing
+from featscale.tables.location import Location
+from featscale.values.keys import spelt_of
+
+type Document = dict[str, Any]
+
+
+def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
+    """The document that `--json` prints. Each side is a sidecar's path or a model."""
+    if before == after == "-":
+        raise UsageError("the two sidecars cannot both come from stdin")
+    old, new, limit = sidecar_file.model_of(before), sidecar_file.model_of(after), options.max_shift
+    # Names match as they do in `transform`, so a change of case is none.
+    names = Names([*new.columns, *new.by], "")
+    renamed = find_columns([*old.columns, *old.by], old.origin.columns, False, names)
+    same_by = tuple(map(renamed.get, old.by)) == new.by
+    kept = {name: renamed[name] for name in old.columns if renamed.get(name) in new.methods}
+    groups = _common_groups(old, new) if same_by else {0: 0}
+
+    columns, measured = [], shifts(old, new, Pairs(kept, groups))
+    for name, (shift, group) in sorted(measured.items(), key=lambda item: -item[1][0]):
+        columns.append(
+            {
+                "name": kept[name],
+                "ok": limit is None or shift <= limit,
+                "shift": shift if math.isfinite(shift) else None,
+                "group": old.grouping.index.keys[group - 1] if group else None,
+                "old": _column(old, name, group),
+                "new": _column(new, kept[name], groups[group]),
+            }
+        )
+    still = set(kept.values())
+    document: Document = {
+        "max_shift": limit,
+        "worst_shift": columns[0]["shift"] if columns else None,
+        "old": _side(old, before, "old scaler"),
+        "new": _side(new, after, "new scaler"),
+        "columns_added": [name for name in new.columns if name not in still],
+        "columns_removed": [name for name in old.columns if name not in kept],
+        "groups_added": _others(new, set(groups.values())) if same_by else [],
+        "groups_removed": _others(old, set(groups)) if same_by else [],
+        "notes": _notes(old, columns, same_by),
+        "columns": columns,
+    }
+    problems = [] if limit is None else _problems(document, same_by)
+    return {"ok": not problems, "problems": problems, **document}
+
+
+def _common_groups(old: Model, new: Model) -> dict[int, int]:
+    index = old.grouping.index
+    found = new.grouping.index.find(list(map(spelt_of, index.keys)), index.typed, index.notation)
+    return {0: 0} | {group: twin for group, twin in enumerate(found.tolist(), 1) if twin}
+
+
+def _others(model: Model, common: set[int]) -> list[tuple[str, ...]]:
+    return [key for group, key in enumerate(model.grouping.index.keys, 1) if group not in common]
+
+
+def _side(model: Model, given: str | Model, label: str) -> Document:
+    place = Location.of(given) if isinstance(given, str) else Location(label, "-")
+    return {
+        "sidecar": place.name,
+        "source": sidecar_file.relative_source(model, place),
+        "rows": model.origin.rows,
+        "by": model.by,
+        "target": model.target,
+        "where": model.origin.where,
+        "weight": model.origin.weight,
+        "na": model.origin.na,
+    }
+
+
+def _column(model: Model, name: str, group: int) -> Document:
+    """With the mean and σ of the raw training values, where the sidecar has them."""
+    (position,), mean, std = model.positions([name]), None, None
+    if group and model.grouping.moments is not None:
+        _, mean, std = model.grouping.moments[:, position, group].tolist()
+    elif model.profile and not group:
+        mean, std = float(model.profile.mean[position]), float(model.profile.std[position])
+    shared = any(name in pool for pool in model.origin.shared)
+    return {"method": model.methods[name] + ", shared" * shared, "mean": mean, "std": std}
+
+
+def _notes(old: Model, columns: list[Document], same_by: bool) -> list[str]:
+    notes = []
+    if old.profile is None:
+        notes.append("the old sidecar has no profile, so the new one's percentiles are used")
+    if not same_by:
+        notes.append("--by has changed, so the shifts are those of the ungrouped fits")
+    if lost := [column["name"] for column in columns if column["shift"] is None]:
+        notes.append(f"some ordinary values have no result under both sidecars: {listing(lost)}")
+    return notes
+
+
+def _problems(document: Document, same_by: bool) -> list[str]:
+    columns = document["columns"]
+    names = [column["name"] for column in columns]
+    found = {
+        f"shifted by more than {document['max_shift']:g}": [
+            *compress(names, (not c["ok"] for c in columns))
+        ],
+        "with another method": [
+            *compress(names, (c["old"]["method"] != c["new"]["method"] for c in columns))
+        ],
+        "added": document["columns_added"],
+        "removed": document["columns_removed"],
+    }
+    problems = [
+        f"{plural(len(n), 'column')} {what}: {listing(n)}" for what, n in found.items() if n
+    ]
+    return problems + ["the --by columns have changed"] * (not same_by)

@@ -1,0 +1,156 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import StandardScaler
+from support import METHODS, ROOT, table
+
+import featscale
+
+
+def month(seed, rows=2000):
+    """Sixty columns: normal, skewed and counted ones."""
+    rng = np.random.default_rng(seed)
+    kinds = [
+        lambda: rng.normal(50, 10, rows),
+        lambda: rng.lognormal(3, 0.5, rows),
+        lambda: rng.poisson(4, rows),
+    ]
+    return pd.DataFrame({f"x{j}": kinds[j % 3]() for j in range(60)})
+
+
+def diff(old, new, **options):
+    return featscale.diff(old, new, **options).to_dict()
+
+
+def shifts(old, new):
+    return {column["name"]: column["shift"] for column in diff(old, new)["columns"]}
+
+
+def test_a_planted_unit_change_comes_first_on_one_screen(cli):
+    featscale.fit(month(0)).save("old.json")
+    featscale.fit(month(1)).save("honest.json")
+    featscale.fit(month(1).assign(x40=lambda frame: frame["x40"] * 100)).save("new.json")
+    lines = cli("diff", "old.json", "new.json").out.splitlines()
+    assert lines[5].split()[0] == "x40"
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
+    failed = cli("diff", "old.json", "new.json", "--max-shift", 0.5, "-q", code=3)
+    assert "FAIL: 1 column shifted by more than 0.5: x40" in failed.out
+    assert cli("diff", "old.json", "honest.json", "--max-shift", 0.5, "-q").out == ""
+
+
+@given(
+    st.sampled_from(["standard", "minmax", "robust", "maxabs", "log+standard", "yeojohnson"]),
+    st.sampled_from(["standard", "robust", "quantile", "sqrt+minmax", "boxcox"]),
+    st.floats(0.5, 100),
+    st.sampled_from([1e-150, 1, 1e150]),
+)
+def test_the_shift_is_what_transform_shows(before, after, factor, size):
+    size = 1 if before == "yeojohnson" else size
+    x = pd.DataFrame({"x": np.random.default_rng(0).lognormal(3, 0.6, 1000) * size})
+    old, new = featscale.fit(x, method=before), featscale.fit(x * factor, method=after)
+    inner = x.sort_values("x")[9:990]
+    moved = np.abs(new.transform(inner) - old.transform(inner))["x"].max()
+    linear = before in ("standard", "minmax", "robust", "maxabs")
+    expected = moved / np.std(old.transform(x)["x"])
+    assert shifts(old, new)["x"] == pytest.approx(expected, rel=0.01 if linear else 0.04, abs=1e-9)
+
+
+def test_an_outlier_does_not_blur_the_unit():
+    x = pd.DataFrame({"x": [*range(999), 1e6]})
+    assert shifts(featscale.fit(x), featscale.fit(x + 1000))["x"] == pytest.approx(
+        1000 / np.std(x["x"]), rel=1e-9
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_scaler_does_not_differ_from_itself(method):
+    frame = (month(0, 100).iloc[:, :3] + 1).assign(g=["a", "b"] * 50)
+    scaler = featscale.fit(frame, method=method, by="g")
+    found = diff(scaler, scaler, max_shift=0)
+    assert (found["ok"], found["worst_shift"]) == (True, 0)
+
+
+def test_a_change_in_one_group_is_found_and_named():
+    frame = month(0).iloc[:, :2].assign(g=np.arange(2000) % 20)
+    later = frame.assign(x1=frame["x1"] + 30 * (frame["g"] == 7))
+    old = featscale.fit(frame[frame["g"] > 0], by="g")
+    found = diff(old, featscale.fit(later[later["g"] < 19], by="g"))
+    worst = found["columns"][0]
+    assert (worst["name"], worst["group"]) == ("x1", ["7"])
+    assert worst["shift"] == pytest.approx(30 / np.std(frame["x1"][frame["g"] == 7]))
+    assert (found["groups_added"], found["groups_removed"]) == ([["0"]], [["19"]])
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        (["-x", "a"], "1 column removed: a"),
+        (["-s", "flag=standard"], "1 column added: flag"),
+        (["-s", "a=fill:0+standard"], "1 column with another method: a"),
+        (["--shared", "a,b"], "2 columns with another method: a, b"),
+        (["--by", "flag"], "the --by columns have changed"),
+    ],
+)
+def test_a_changed_column_or_method_fails_only_with_a_limit(cli, options, problem):
+    data = table("t.csv", a=[2.5, 4, 5, 9], b=[2.5, 4, 5, 9], flag=[0, 1, 0, 1])
+    cli("fit", data, "-p", "old.json")
+    cli("fit", data, "-p", "new.json", *options)
+    assert "FAIL" not in cli("diff", "old.json", "new.json").out
+    out = cli("diff", "old.json", "new.json", "--max-shift", 99, "--json", code=3).out
+    assert json.loads(out)["problems"] == [problem]
+
+
+def test_names_and_keys_match_as_in_transform(cli):
+    cli("fit", table("a.csv", Month=["01", "01", "02", "02"], Size=[2, 4, 5, 9]), "--by", "Month")
+    frame = pd.DataFrame({"month": [1, 1, 2, 2], "size": [2, 4, 5, 9]})
+    found = diff("a.scaler.json", featscale.fit(frame, by="month"), max_shift=0)
+    assert found["ok"] and not found["groups_added"]
+
+
+def test_a_value_that_the_new_chain_refuses_is_the_largest_shift():
+    frame = pd.DataFrame({"a": [-5.0, 1, 2, 3], "b": [1.5, 2, 3, 4]})
+    new = featscale.fit(frame + 100, scale="a=log")
+    found = diff(featscale.fit(frame), new, max_shift=1e9)
+    assert [(c["name"], c["ok"]) for c in found["columns"]] == [("a", False), ("b", True)]
+    assert found["columns"][0]["shift"] is None
+
+
+def test_ties_in_float32_have_not_moved():
+    frame = pd.DataFrame({"x": np.repeat([0.1, 0.2, 0.3, 0.7], [10, 60, 20, 10])})
+    old, new = (featscale.fit(f, method="quantile") for f in (frame, frame.astype("float32")))
+    assert max(shifts(old, new)["x"], shifts(new, old)["x"]) < 1e-6
+
+
+def test_whitening_passes_honest_samples_and_finds_a_unit_change():
+    def fitted(seed, unit=1):
+        a, b, c = np.random.default_rng(seed).normal(5, 1, (3, 3000))
+        return featscale.fit(pd.DataFrame({"a": a, "b": a + b, "c": c * unit}), method="zca")
+
+    assert featscale.diff(fitted(0), fitted(1), max_shift=0.5)
+    assert not featscale.diff(fitted(0), fitted(1, 100), max_shift=0.5)
+
+
+def test_a_sidecar_from_scikit_learn_borrows_the_other_profile():
+    frame = month(0).iloc[:, :2]
+    converted = featscale.from_sklearn(StandardScaler().fit(frame))
+    for pair in ((converted, featscale.fit(frame)), (featscale.fit(frame), converted)):
+        assert featscale.diff(*pair, max_shift=1e-9)
+    with pytest.raises(featscale.FeatscaleError, match="no profile"):
+        featscale.diff(converted, converted)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/model/version1").glob("*.json")))
+def test_version_1_equals_its_own_upgrade(cli, path):
+    featscale.load(path).save("upgraded.json")
+    assert "ok: the same" in cli("diff", path, "upgraded.json", "--max-shift", 0).out
+
+
+def test_honest_halves_of_a_real_table_pass(corpus):
+    frame = pd.read_csv(corpus / "real/kc_house_data.csv").sample(frac=1, random_state=0)
+    old, new = (featscale.fit(half, method="squash") for half in (frame[:2500], frame[2500:]))
+    assert featscale.diff(old, new, max_shift=0.5)
