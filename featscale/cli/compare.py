@@ -2,17 +2,13 @@
 
 from typing import Annotated
 
-import typer
-
 from featscale.cli.console import start
+from featscale.cli.declare import DATA, Argument
 from featscale.options import Comparing, Reading, Running, Showing
 
 
 def compare(
-    train: Annotated[
-        str,
-        typer.Argument(metavar="TRAIN", help="A file, a folder, a quoted glob, or - for stdin."),
-    ],
+    train: Annotated[str, Argument("TRAIN", DATA)],
     *,
     comparing: Comparing,
     showing: Showing,

@@ -2,19 +2,18 @@
 
 from typing import Annotated
 
-import typer
-
+from featscale.cli.declare import Argument, Option
 from featscale.options import Diffing, Showing
 
 
 def diff(
-    old: Annotated[str, typer.Argument(metavar="OLD", help="The sidecar in use.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The one that is to replace it.")],
+    old: Annotated[str, Argument("OLD", "The sidecar in use.")],
+    new: Annotated[str, Argument("NEW", "The one that is to replace it.")],
     *,
     diffing: Diffing,
     showing: Showing,
     quiet: Annotated[
-        bool, typer.Option("-q", "--quiet", help="Print nothing if --max-shift is met.")
+        bool, Option("-q --quiet", None, "Print nothing if --max-shift is met.")
     ] = False,
 ) -> int:
     """Show what a refit has changed between two sidecars.

@@ -2,15 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
+from featscale.cli.declare import Argument, Option
 from featscale.options import Exporting
 
 
 def export(
-    params: Annotated[str, typer.Argument(metavar="PARAMS", help="The sidecar.")],
+    params: Annotated[str, Argument("PARAMS", "The sidecar.")],
     exporting: Exporting,
-    quiet: Annotated[bool, typer.Option("-q", "--quiet", hidden=True)] = False,
+    quiet: Annotated[bool, Option("-q --quiet", None, None)] = False,
 ) -> None:
     """Write a sidecar as SQL, a Python module or an ONNX graph.
 

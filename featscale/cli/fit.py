@@ -2,25 +2,18 @@
 
 from typing import Annotated
 
-import typer
-
 from featscale.cli.console import start
-from featscale.cli.declare import Config
+from featscale.cli.declare import DATA, Argument, Config, Option
 from featscale.options import Policy, Reading, Recipe, Running, Writing
 
-Train = Annotated[
-    list[str],
-    typer.Argument(metavar="TRAIN", help="A file, a folder, a quoted glob, or - for stdin."),
-]
+Train = Annotated[list[str], Argument("TRAIN", DATA)]
 _SIDECAR = "The sidecar to write. Default: NAME.scaler.json beside TRAIN."
 
 
 def fit(
     train: Train,
     *,
-    params: Annotated[
-        str | None, typer.Option("-p", "--params", "-o", "--output", metavar="FILE", help=_SIDECAR)
-    ] = None,
+    params: Annotated[str | None, Option("-p --params -o --output", "FILE", _SIDECAR)] = None,
     config: Config = None,
     recipe: Recipe,
     reading: Reading,
@@ -44,9 +37,7 @@ def fit(
 def fit_transform(
     train: Train,
     *,
-    params: Annotated[
-        str | None, typer.Option("-p", "--params", metavar="FILE", help=_SIDECAR)
-    ] = None,
+    params: Annotated[str | None, Option("-p --params", "FILE", _SIDECAR)] = None,
     config: Config = None,
     recipe: Recipe,
     writing: Writing,

@@ -2,19 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
 from featscale.cli.console import start
-from featscale.cli.declare import Picture
+from featscale.cli.declare import Argument, Option, Picture
 from featscale.options import Columns, Filter, Reading, Running, Showing
 
 
 def inspect(
-    subject: Annotated[str, typer.Argument(metavar="PARAMS|INPUT", help="A sidecar, or data.")],
+    subject: Annotated[str, Argument("PARAMS|INPUT", "A sidecar, or data.")],
     *,
     params: Annotated[
-        str | None,
-        typer.Option("-p", "--params", metavar="FILE", help="Show the data before and after this."),
+        str | None, Option("-p --params", "FILE", "Show the data before and after this.")
     ] = None,
     plot: Picture = None,
     selection: Columns,

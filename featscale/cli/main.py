@@ -15,12 +15,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import typer
-
 from featscale.cli import check, compare, diff, export, fit, inspect, transform
-from featscale.cli.declare import Command, Group, Invocation, Version, expand
+from featscale.cli.invocation import Invocation
 from featscale.cli.tuning import leave, tune, while_importing
-from featscale.cli.usage import explain
 from featscale.errors import FeatscaleError, UsageError, shortage
 from featscale.report.tone import paint_label
 from featscale.signals import STOP_SIGNALS
@@ -43,33 +40,6 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
 }
 
 
-def _root(version: Version = False) -> None:
-    """Scale the numeric columns of CSV and Parquet files, with no leak between splits.
-
-    # Learn from the training data. The result is train.scaler.json, the sidecar
-    featscale fit train.csv --target price
-    # Scale any other file in the same way
-    featscale transform test.csv -p train.scaler.json -o test.scaled.csv
-    # See a command's options
-    featscale fit --help
-    """
-
-
-def build(args: Sequence[str] = ()) -> typer.Typer:
-    """The application. To start sooner, it has only the command that `args` name, if any."""
-    app = typer.Typer(
-        cls=Group,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        no_args_is_help=True,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    for name in [arg for arg in args[:1] if arg in COMMANDS] or COMMANDS:
-        app.command(name, cls=Command)(expand(COMMANDS[name]))
-    return app
-
-
 def _only_prints(args: Sequence[str]) -> bool:
     """Whether the arguments may be asking for help or the version, and not for a job."""
     asks = any(re.match("-[^-]*h|--help|--version", arg) for arg in args)
@@ -77,8 +47,9 @@ def _only_prints(args: Sequence[str]) -> bool:
 
 
 def _parse(args: Sequence[str]) -> Any:
-    """An `Invocation`, or the exit code if typer has done all that was asked."""
-    return build(args)(args, prog_name="featscale", standalone_mode=False)
+    from featscale.cli.parser import parse
+
+    return parse(args, COMMANDS)
 
 
 def _stop_on_signals() -> None:
@@ -120,12 +91,6 @@ def run(args: Sequence[str], parsed: Invocation | None = None) -> int:
         if stop.code == 1 and isinstance(stop.__context__, BrokenPipeError):
             return _CLOSED_PIPE
         raise
-    except typer.TyperException as error:
-        if not args:
-            print(error.format_message(), file=sys.stderr)
-            return 2
-        command = args[0] if args[0] in COMMANDS else None
-        failure: FeatscaleError = explain(error, command, list(COMMANDS))
     except FeatscaleError as error:
         failure = error
     except Exception as error:

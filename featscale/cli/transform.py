@@ -2,10 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from featscale.cli.console import start
-from featscale.cli.declare import Config, Input, Params
+from featscale.cli.declare import Config, Input, Option, Params
 from featscale.errors import UsageError
 from featscale.options import Policy, Reading, Running, Undoing, Writing
 
@@ -14,10 +12,7 @@ def transform(
     data: Input,
     *,
     params: Annotated[
-        str | None,
-        typer.Option(
-            "-p", "--params", metavar="FILE", help="The sidecar, as saved by fit. It is required."
-        ),
+        str | None, Option("-p --params", "FILE", "The sidecar, as saved by fit. It is required.")
     ] = None,
     config: Config = None,
     writing: Writing,

@@ -125,6 +125,15 @@ def _answer(
     return parts
 
 
+def _narrowed(
+    reader: Reader, requests: list[tuple[View, Need]]
+) -> tuple[Reader, list[tuple[View, Need]]]:
+    """A pass reads only the columns that something asks about."""
+    wanted = np.flatnonzero(np.bincount(np.concatenate([view.columns for view, _ in requests])))
+    moved = [(replace(v, columns=np.searchsorted(wanted, v.columns)), n) for v, n in requests]
+    return replace(reader, columns=tuple(reader.columns[i] for i in wanted.tolist())), moved
+
+
 def _basics(lottery: Lottery, batch: Batch, _: Floats | None, page: int) -> Basics:
     return Basics.of(batch.x, lottery, page)
 
@@ -152,21 +161,20 @@ class Rows:
                 if not requests:
                     return [results[number] for number in range(len(jobs))]
                 totals = dict.fromkeys(requests)
-                summarise = partial(_answer, list(requests.values()), len(self.index.keys) + 1)
-                for parts in self._pass(label, summarise):
+                reader, asked = _narrowed(self.reader, list(requests.values()))
+                summarise = partial(_answer, asked, len(self.index.keys) + 1)
+                for parts in self._pass(label, reader, summarise):
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)
                     del parts, part  # With many groups, a block's summaries are large.
 
     def training(self) -> Training:
-        parts = self._pass(
-            "fitting", partial(_basics, Lottery.for_columns(len(self.reader.columns)))
-        )
+        lottery = Lottery.for_columns(len(self.reader.columns))
+        parts = self._pass("fitting", self.reader, partial(_basics, lottery))
         return reduce(lambda total, part: part.added_to(total), parts).training()
 
-    def _pass[T](self, label: str, summarise: Callable[..., T]) -> Iterator[T]:
-        source, reader = self.scan.source, self.reader
-        visit = _Visit(reader, self.index, summarise)
+    def _pass[T](self, label: str, reader: Reader, summarise: Callable[..., T]) -> Iterator[T]:
+        source, visit = self.scan.source, _Visit(reader, self.index, summarise)
         if not (source.is_slow_to_read or reader.where):
             return filter(None, self.scan.blocks(label, visit, reader.names))
         work = Work.NATIVE if reader.cache else source.format.work

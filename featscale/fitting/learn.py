@@ -22,7 +22,7 @@ from featscale.options import Recipe
 from featscale.scan.cache import Cache
 from featscale.scan.scan import Scan
 from featscale.stats.moments import Moments
-from featscale.stats.training import Training
+from featscale.stats.training import Findings, Training
 from featscale.steps.base import Step
 from featscale.values.keys import KeyIndex
 from featscale.values.numbers import Notation
@@ -73,6 +73,8 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     units = {name: unit for name, unit in selection.units.items() if name in choices}
     _check_pooled_units(choices, units)
     remarks += placeholders(reader.columns, data, source.files[0].notation.decimal)
+    if any(choice.auto for choice in choices.values()):
+        data.findings = Findings(np.arange(len(choices)))
     layout = lay_out(rows, list(choices.values()), data)
     chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
     first = source.files[0]
@@ -127,7 +129,7 @@ def _fit_chains(
     wanted = [(g, w) for g in {False, bool(by)} for w in {False, weighted} if g or w]
     jobs = [on(View(every, None, *kind), Training(None).moments()) for kind in wanted]
     known = {(False, False): m, **dict(zip(wanted, rows.drive(jobs), strict=True))}
-    views = [(False, Training(data.sample, known[False, weighted]))]
+    views = [(False, Training(data.sample, known[False, weighted], data.findings))]
     views += [(True, Training(None, known[True, weighted]))] if by else []
     lenders: list[list[Step]] = [[] for _ in layout]
     results = rows.drive(

@@ -86,10 +86,10 @@ def fit_chain(
 
 def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:
     """The values that come out of `chain`, and what is known of them without a pass."""
-    data = Training(raw.sample, raw.known)
+    data = Training(raw.sample, raw.known, raw.findings)
     if chain.steps:
         view = replace(view, through=_Through(chain, view.grouped))
-        data = Training(carry(chain.apply, raw.sample))
+        data = raw.after(chain.method, carry(chain.apply, raw.sample))
     return view, data.pooled() if view.pooled else data
 
 

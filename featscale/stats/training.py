@@ -1,6 +1,6 @@
 """What a step may ask about the values that reach it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,27 @@ from featscale.stats.ranks import order_statistics
 from featscale.stats.sample import Lottery, Sample
 
 
+@dataclass(frozen=True)
+class Findings:
+    """What passes have shown about some columns, after some steps.
+
+    `auto` looks at the values before their chain is fitted, and no pass need then be made twice.
+    """
+
+    columns: Ints
+    steps: str = ""
+    _answers: dict[tuple[str, object, int], Floats] = field(default_factory=dict)
+
+    def recall(self, question: object) -> Floats | None:
+        keys = [(self.steps, question, column) for column in self.columns.tolist()]
+        known = all(key in self._answers for key in keys)
+        return np.stack([self._answers[key] for key in keys]) if known else None
+
+    def keep(self, question: object, answers: Floats) -> None:
+        for column, answer in zip(self.columns.tolist(), answers, strict=True):
+            self._answers[self.steps, question, column] = answer
+
+
 @dataclass
 class Training:
     """Some columns of the training rows. Every answer is shaped columns × groups."""
@@ -19,6 +40,7 @@ class Training:
     # A uniform sample of the rows, for first guesses. A grouped fit has none.
     sample: Floats | None
     known: Moments | None = None
+    findings: Findings | None = None
     # What was constant before the earlier steps, which can make its rounding noise look large.
     was_constant: Mask | None = None
     # Where `divisor` found no spread.
@@ -29,17 +51,32 @@ class Training:
 
     def take(self, columns: Ints) -> Training:
         sample = None if self.sample is None else pick(self.sample, columns)
-        return Training(sample, self.known and self.known.take(columns))
+        findings = self.findings and replace(self.findings, columns=self.findings.columns[columns])
+        return Training(sample, self.known and self.known.take(columns), findings)
+
+    def after(self, steps: str, sample: Floats | None) -> Training:
+        """The same columns once they have been through `steps`, which gave `sample`."""
+        return Training(sample, None, self.findings and replace(self.findings, steps=steps))
 
     def pooled(self) -> Training:
         sample = None if self.sample is None else self.sample.reshape(1, -1)
         return Training(sample, self.known and self.known.pooled())
 
     def moments(self) -> Fit[Moments]:
+        if self.known is None and (table := self._recall("moments")) is not None:
+            self.known = Moments(table.swapaxes(0, 1))
         if self.known is None:
-            self.known = yield MomentsNeed()
-        assert self.known is not None
+            found: Moments = yield MomentsNeed()
+            self.known = found
+            self._keep("moments", found.table.swapaxes(0, 1))
         return self.known
+
+    def _recall(self, question: object) -> Floats | None:
+        return self.findings.recall(question) if self.findings else None
+
+    def _keep(self, question: object, answers: Floats) -> None:
+        if self.findings:
+            self.findings.keep(question, answers)
 
     @property
     def constant(self) -> Mask:
@@ -61,11 +98,15 @@ class Training:
     def percentiles(self, *percents: float) -> Fit[list[Floats]]:
         """Exact, with linear interpolation (type 7)."""
         moments = yield from self.moments()
+        if len(kept := [v for v in map(self._recall, percents) if v is not None]) == len(percents):
+            return kept
         present = moments.count > 0
         positions = (moments.count[present, None] - 1) * np.array(percents) / 100
         found = yield from self.at(Ragged.of(positions.ravel(), present * len(percents)))
         values = np.full((len(percents), *present.shape), np.nan)
         values[:, present] = found.flat.reshape(positions.shape).T
+        for percent, answers in zip(percents, values, strict=True):
+            self._keep(percent, answers)
         return list(values)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
 from featscale.errors import over_limit
+from featscale.stats.knots import KnotSearch
 from featscale.stats.need import Fit
 from featscale.stats.ragged import Ragged
 from featscale.stats.ranks import between
@@ -86,18 +87,14 @@ class Quantile(Step):
         return tied
 
     def map(self, change: Callable[[Any], Any]) -> Self:
-        self.knots.derive(_rungs)  # Once for all the knots, before any are picked.
+        for table in (_rungs, KnotSearch):  # Once for all the knots, before any are picked.
+            self.knots.derive(table)
         return super().map(change)
 
     def apply(self, x: Floats) -> Floats:
         knots, start, size = self.knots.flat, self.knots.starts, self.knots.sizes
         width, level = self.knots.derive(_rungs)
-        # A binary search for all values at once, each among its own knots. Having no branches, it
-        # is faster than `searchsorted` and than sorting first.
-        at, left = start + np.zeros(x.shape, np.intp), size
-        while (half := left >> 1).any():
-            at += (knots.take(at + half) <= x) * half.astype(np.int16)
-            left = left - half
+        at = self.knots.derive(KnotSearch).find(self.knots, x)
         past = x - knots.take(at)
         ranks: Floats = np.clip((at - start + past / width.take(at)) / (size - 1), 0, 1)
         on_knot = np.flatnonzero(past == 0)

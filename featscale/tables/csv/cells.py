@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
 _FEW_ROWS = 1500
+_SMALL_SHARE = 0.4
 _STRIP_CELLS = 100_000
 
 
@@ -83,10 +84,13 @@ class CsvCells(Cells):
         """Those of the columns that pandas finds only plain numbers in, and their values."""
         grid, delimiter = self.grid, self.grid.dialect.delimiter
         if len(positions) and self.rows:
-            # pandas has a fixed cost for each column, so it gets short ones as a single long one.
-            if self.rows < _FEW_ROWS and delimiter != " " and b"\x1f" not in grid.data:
+            # pandas pays for each column, and for each byte of the cells that it is to skip. Where
+            # that would be most of its work, it gets just these cells, as a single long column.
+            wasteful = self.rows < _FEW_ROWS or grid.share_of(positions) < _SMALL_SHARE
+            if wasteful and delimiter != " " and b"\x1f" not in grid.data:
                 layout = {"sep": "\x1f", "lineterminator": delimiter, "names": [0]}
-                strips = np.array_split(positions, self.rows * len(positions) // _STRIP_CELLS + 1)
+                count = min(self.rows * len(positions) // _STRIP_CELLS + 1, len(positions))
+                strips = np.array_split(positions, count)
                 parts = [
                     self._read(grid.cells_alone(s), self.rows * len(s), layout) for s in strips
                 ]
@@ -196,11 +200,14 @@ class CsvCells(Cells):
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         text = np.frombuffer(self.grid.data, np.uint8)
-        starts = self.grid.edges.T[self._positions(names)] + 1
+        # Row by row, so that the text is read once, from its start to its end.
+        starts = self.grid.edges.take(self._positions(names), axis=1)
+        starts += 1
         first, tab = text.take(starts), TAB if self.grid.dialect.delimiter == " " else SPACE
         while (lead := (first == SPACE) | (first == QUOTE) | (first == tab)).any():
             starts += lead
             first = text.take(starts)
-        second = text.take(starts + 1, mode="clip")
-        padded: Mask = (first == ord("0")) & (second - np.uint8(ord("0")) < 10)
-        return padded
+        padded: Mask = first == ord("0")
+        zeros = np.flatnonzero(padded)
+        padded.flat[zeros] = text.take(starts.take(zeros) + 1) - np.uint8(ord("0")) < 10
+        return np.ascontiguousarray(padded.T)

@@ -183,6 +183,11 @@ class Grid:
         between = np.full_like(runs, splicer.literal(self.dialect.delimiter.encode()))
         return bytes(splicer.join(np.stack([runs, between], axis=-1)))
 
+    def share_of(self, positions: Ints) -> float:
+        """Roughly how much of the text these columns are."""
+        sizes = np.diff(self.edges[:: len(self.edges) // 32 + 1]).sum(axis=0)
+        return float(sizes[positions].sum() / sizes.sum())
+
     def lines_above(self, row: int) -> int:
         return count_lines(self.data, int(self.edges[row, 0]) + 1)
 
