@@ -64,7 +64,7 @@ class Scaler:
     @property
     def methods(self) -> dict[str, str]:
         """Each scaled column, with its chain."""
-        return self._model.methods
+        return dict(self._model.methods)
 
     def _repr_html_(self) -> str:
         return inspect(self)._repr_html_()

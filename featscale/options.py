@@ -20,6 +20,7 @@ Unseen = Literal["error", "global"]
 
 _UNSEEN = "For a group that training lacked: {}, which is the ungrouped fit."
 _DATE_FORMAT = re.compile(r"(?=.*%[Yy])(?!.*(%\w).*\1)([^%]|%[aAbBdfHIjmMpSyY%])*(%z)?")
+_DATE_NEEDS = {"d": "mbB", "M": "HI", "S": "M", "I": "p", "p": "I"}
 
 
 def option(default: Any, flags: str, metavar: str | None, help: str, **limits: int) -> Any:
@@ -98,12 +99,22 @@ class Filter(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (form := self.date_format) is not None and not _DATE_FORMAT.fullmatch(form):
+        if (form := self.date_format) is None:
+            return
+        if not _DATE_FORMAT.fullmatch(form):
             raise UsageError(
                 f"--date-format takes a strptime format with a year, not {quote(form)}",
                 "For example: %d/%m/%Y. Each field stands once. An offset, %z, must come last, and "
                 "a zone's name is written out.",
             )
+        # With %M for %m, every date would fall in January, and so pass for an earlier one.
+        used = set(re.findall("%(.)", form))
+        for letter, needed in _DATE_NEEDS.items():
+            if letter in used and used.isdisjoint(needed):
+                raise UsageError(
+                    f"--date-format has %{letter} without {either([f'%{n}' for n in needed])}",
+                    "%m is the month, and %M the minute. %I is the hour that goes with %p.",
+                )
 
 
 @dataclass(frozen=True)

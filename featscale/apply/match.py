@@ -102,6 +102,7 @@ def _bind_inverse(
     pairs = {found[name]: name for name in wanted}
     if pairs and not columns and not maps:
         refuse_suffixed(list(pairs), names, trained)
+    mapped: dict[str, str] = {}
     for text in maps:
         splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
         if not splits:
@@ -112,7 +113,10 @@ def _bind_inverse(
         if model.origin.no_header and names.names[0] == "c1" and names.find(column) is None:
             hint = "The sidecar was fitted without a header. If this file has one, pass --header 1."
             raise UsageError(f"{names.owner} has no column {quote(column)}", hint)
-        (pairs[names.one(column)],) = scaled_among(model, {trained.one(model_column): True})
+        (fitted,) = scaled_among(model, {trained.one(model_column): True})
+        if mapped.setdefault(names.one(column), fitted) != fitted:
+            raise UsageError(f"--map names {quote(column)} twice")
+    pairs |= mapped
     if not pairs:
         raise FeatscaleError(
             f"{names.owner} has none of the scaled columns ({listing(model.columns)})",
@@ -132,11 +136,18 @@ def _bind_inverse(
 
 
 def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
-    """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
-    first = columns[0]
-    added = {name for name in names.names if trained.find(name) is None}
-    for twin in sorted(name for name in added if name.startswith(first)):
-        if all(column + twin.removeprefix(first) in added for column in columns):
+    """After `--suffix`, the columns with the fitted names are the ones that were not scaled.
+
+    Some may have no twin, as the target has none if it was absent when the others were scaled.
+    """
+    fitted, originals = set(columns), dict[str, list[str]]()
+    for name in sorted(name for name in names.names if trained.find(name) is None):
+        for cut in range(1, len(name)):
+            if name[:cut] in fitted:
+                originals.setdefault(name[cut:], []).append(name[:cut])
+    for suffix, (first, *others) in originals.items():
+        if 2 * (1 + len(others)) >= len(fitted):
+            twin = first + suffix
             raise UsageError(
                 f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
                 f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",

@@ -115,7 +115,7 @@ class Model:
         """The scaled columns that every file must have."""
         return [name for name in self.columns if name != self.target]
 
-    @property
+    @cached_property
     def methods(self) -> dict[str, str]:
         return {name: chain.method for chain in self.chains for name in chain.columns}
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from featscale.errors import plural
+from featscale.jobs.check.columns import FAILURES
 from featscale.report.figures import percent
 from featscale.report.page import Page, Table
 from featscale.report.tone import Tone
 
 # With more columns than this, only those that fail are listed.
 _MOST_QUIET_ROWS = 40
-_FAILURES = {"drift": "drifted", "missing_increase": "more often missing"}
 
 
 def draw(title: str, columns: list[dict[str, Any]], kind: str) -> bytes:
@@ -19,11 +19,11 @@ def draw(title: str, columns: list[dict[str, Any]], kind: str) -> bytes:
 
 
 def _is_doubtful(column: dict[str, Any]) -> bool:
-    return column["ok"] and any(column[test]["value"] > column[test]["limit"] for test in _FAILURES)
+    return column["ok"] and any(column[test]["value"] > column[test]["limit"] for test in FAILURES)
 
 
 def _verdict(column: dict[str, Any]) -> str:
-    if failed := [words for test, words in _FAILURES.items() if not column[test]["ok"]]:
+    if failed := [words for test, words in FAILURES.items() if not column[test]["ok"]]:
         return Tone.BAD(", ".join(failed))
     return Tone.DOUBT("too few rows to tell") if _is_doubtful(column) else Tone.GOOD("ok")
 
@@ -48,7 +48,7 @@ def page(document: dict[str, Any]) -> Page:
     if listed:
         yield Table(["column", ">drift", ">missing", ">out of range", "result"], map(_row, listed))
         yield ""
-        drift, missing = (columns[0][test]["limit"] for test in _FAILURES)
+        drift, missing = (columns[0][test]["limit"] for test in FAILURES)
         yield Tone.FAINT(
             f"Drift runs from 0 (alike) to 1 (no overlap). Up to {drift:g} passes, "
             f"and so does a rise of up to {100 * missing:g} points in the share that is missing."

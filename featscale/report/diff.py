@@ -9,7 +9,7 @@ from featscale.report.tone import Tone
 
 # A column that fails, or whose method has changed, is listed in any case.
 _MOST_QUIET_ROWS = 10
-_SETTINGS = ("by", "target", "where", "weight", "na")
+_SETTINGS = ("by", "target", "where", "shared", "weight", "na")
 
 
 def page(document: dict[str, Any]) -> Page:
@@ -23,7 +23,9 @@ def page(document: dict[str, Any]) -> Page:
         for what in ("added", "removed"):
             if names := list(map(spell, document[f"{noun}s_{what}"])):
                 yield Tone.DOUBT(f"{plural(len(names), noun)} {what}: {listing(names)}")
-    notable = [i < _MOST_QUIET_ROWS or not c["ok"] or _refitted(c) for i, c in enumerate(columns)]
+    notable = [
+        i < _MOST_QUIET_ROWS or not c["ok"] or c["method_changed"] for i, c in enumerate(columns)
+    ]
     if columns:
         yield ""
         yield _table([c for c, listed in zip(columns, notable, strict=True) if listed])
@@ -51,16 +53,12 @@ def _table(columns: list[dict[str, Any]]) -> Table:
             c["name"],
             _shift(c) if c["ok"] else Tone.BAD(_shift(c)),
             *["/".join(c["group"] or ())] * grouped,
+            Tone.DOUBT(method) if c["method_changed"] else method,
             *(_change(*(number(side[key]) or "?" for side in sides)) for key in ("mean", "std")),
-            Tone.DOUBT(method) if _refitted(c) else method,
         ]
 
-    headers = ["column", ">shift", *["in group"] * grouped, ">raw mean", ">raw std", "method"]
-    return Table(headers, map(row, columns))
-
-
-def _refitted(column: dict[str, Any]) -> bool:
-    return bool(column["old"]["method"] != column["new"]["method"])
+    headers = ["column", ">shift", *["in group"] * grouped, "method", ">raw mean", ">raw std"]
+    return Table(headers, map(row, columns), fold=len(headers) - 2)
 
 
 def _shift(column: dict[str, Any]) -> str:
@@ -80,4 +78,4 @@ def _training(side: dict[str, Any]) -> str:
 
 
 def _setting(value: str | list[str] | None) -> str:
-    return (value if isinstance(value, str) else ", ".join(value or ())) or "none"
+    return (value if isinstance(value, str) else "; ".join(value or ())) or "none"

@@ -153,7 +153,7 @@ def _fits(column: Document, groups: list[str]) -> Iterator[list[str]]:
 def _parameters(step: Document) -> str:
     def spell(value: Any) -> str:
         if isinstance(value, list):
-            return f"{len(value):,}"
+            return f"({plural(len(value), 'value')})"
         return str(value).lower() if isinstance(value, bool) else f"{value:.6g}"
 
     return " ".join(f"{key}={spell(value)}" for key, value in step.items() if key != "step")

@@ -12,7 +12,8 @@ from featscale.report.tone import Tone, tone_of
 
 # Letters and digits, underscores between them, and punctuation that means nothing where it stands.
 _PLAIN_WORD = re.compile(
-    r"""(?!.*www\.)(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+=.,;?%/()'"±→σ]|:$|^<(?=\d))+""", re.I
+    r"""(?!.*(www\.|gh-\d))(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+=.,;?%/()'"±→σ]|:$|^<(?=\d))+""",
+    re.I,
 )
 # At the start of a line, these begin a list or a rule.
 _OPENS_BLOCK = re.compile(r"^([-+=]+|\d+[.)])(?= |$)")

@@ -30,7 +30,13 @@ class Screen:
             if isinstance(part, Table):
                 yield from self._folded(part)
             else:
-                yield from self._sentence(printable(part))
+                yield from self._sentence(self._spelt(printable(part)))
+
+    def _spelt(self, text: str) -> str:
+        if "→" in text and self.console.options.ascii_only:
+            plain = text.replace("→", "->")
+            return tone(plain) if (tone := tone_of(text)) else plain
+        return text
 
     def _paint(self, text: str, tone: Tone | None) -> str:
         return paint(text, tone) if self.coloured else text
@@ -48,7 +54,8 @@ class Screen:
         return [self._paint(line, tone) for line in lines]
 
     def _folded(self, table: Table) -> Iterator[str]:
-        headers, rows, fold = table.headers, [table.titles, *table.cells()], table.fold
+        headers, fold = table.headers, table.fold
+        rows = [table.titles, *(list(map(self._spelt, row)) for row in table.cells())]
         least = (
             width if header[0] in ">=" else min(width, _COMFORTABLE)
             for header, width in zip(headers, _widths(rows), strict=True)

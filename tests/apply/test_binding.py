@@ -168,3 +168,11 @@ def test_map_says_which_fitted_columns_stay_scaled(cli):
     inverse = ("inverse", "scaled.csv", "-p", "t.scaler.json")
     assert "note: left scaled: b, c; -c" in cli(*inverse, "--map", "a=a").err
     assert "left scaled" not in cli(*inverse, "--map", "a=a", "-c", "b,c").err
+
+
+def test_inverse_stops_at_suffixed_columns_beside_a_target_that_has_none(cli):
+    cli("fit", table("t.csv", a=[1, 3], y=[10, 30]), "-t", "y", "-s", "y=standard")
+    inverse = ("inverse", table("p.csv", a=[1], a_z=[-1], y=[0.5]), "-p", "t.scaler.json")
+    assert 'both "a" and "a_z"' in cli(*inverse, code=2).err
+    assert cli(*inverse, "-c", "y").out == "a,a_z,y\n1,-1,25.0\n"
+    assert "twice" in cli(*inverse, "--map", "a_z=a", "--map", "a_z=y", code=2).err

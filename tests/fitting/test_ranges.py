@@ -205,3 +205,9 @@ def test_a_doubtful_number_is_not_read_otherwise_than_the_scaled_ones(cli, optio
     assert "--thousands" in cli("fit", data, "-c", "x", *option, code=1).err
     rows = 3 if option[0] == "--where" else 4
     assert f"on {rows} rows" in cli("fit", data, "-c", "x", *option, "--thousands", ".").err
+
+
+@pytest.mark.parametrize("form", ["%d/%M/%Y", "%Y-%m-%d %H:%M %p", "%Y-%m-%d %I:%M", "%Y %m %M"])
+def test_a_format_that_would_misplace_dates_is_refused(cli, form):
+    refused = cli("fit", "d.csv", "--where", "day<2024-06-01", "--date-format", form, code=2)
+    assert "--date-format has %" in refused.err

@@ -126,6 +126,49 @@ def test_ties_in_float32_have_not_moved():
     assert max(shifts(old, new)["x"], shifts(new, old)["x"]) < 1e-6
 
 
+@pytest.mark.parametrize("method", ["minmax", "maxabs", "robust", "standard"])
+def test_with_groups_the_unit_is_the_spread_of_what_they_put_out(method):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": ["a", "b"] * 1000, "x": rng.normal([10, 1000] * 1000)})
+    later = frame.assign(x=frame["x"] + (frame["g"] == "a"))
+    old, new = (featscale.fit(f, method=method, by="g") for f in (frame, later))
+    y = old.transform(frame)["x"]
+    moved = np.quantile(np.abs(new.transform(frame)["x"] - y), 0.99)
+    assert shifts(old, new)["x"] == pytest.approx(moved / np.std(y), rel=0.05)
+
+
+def test_groups_that_only_change_in_size_have_not_moved():
+    a, b = pd.DataFrame({"g": "a", "x": [9, 11]}), pd.DataFrame({"g": "b", "x": [99, 101]})
+    old, new = (featscale.fit(pd.concat(parts), by="g") for parts in ([a, b], [a, b, b, b]))
+    assert shifts(old, new) == {"x": 0}
+    renamed = featscale.fit(pd.concat([a, b]).replace({"a": "c", "b": "d"}), by="g")
+    assert diff(old, renamed, max_shift=1)["problems"] == ["no group is in both sidecars"]
+
+
+@pytest.mark.parametrize(
+    ("method", "values"), [("standard", [0] * 1990 + [150] * 10), ("fill:mean", [40, 60, None])]
+)
+def test_a_unit_change_shows_in_a_sparse_column_and_in_what_fills_a_gap(method, values):
+    x = pd.DataFrame({"x": values}, dtype=float)
+    assert shifts(*(featscale.fit(f, method=method) for f in (x, x * 100)))["x"] > 10
+
+
+def test_another_pool_is_another_method():
+    frame = month(0).iloc[:, :4]
+    old, new = (featscale.fit(frame, shared=s) for s in (["x0,x1", "x2,x3"], ["x0,x2", "x1,x3"]))
+    assert all(column["method_changed"] for column in diff(old, new)["columns"])
+
+
+def test_steps_that_mix_columns_are_tried_on_whole_rows():
+    def fitted(method, correlation, seed):
+        covariance = correlation + (1 - correlation) * np.eye(4)
+        x = np.random.default_rng(seed).multivariate_normal(np.zeros(4), covariance, 20_000)
+        return featscale.fit(x, method=method)
+
+    assert not featscale.diff(fitted("zca", 0.9, 0), fitted("zca", 0.99, 0), max_shift=0.5)
+    assert featscale.diff(fitted("standard+l2", 0, 0), fitted("standard+l2", 0, 1), max_shift=0.2)
+
+
 def test_whitening_passes_honest_samples_and_finds_a_unit_change():
     def fitted(seed, unit=1):
         a, b, c = np.random.default_rng(seed).normal(5, 1, (3, 3000))

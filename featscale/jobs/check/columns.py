@@ -25,6 +25,8 @@ from featscale.tables.where import Seen, Where
 
 # The chance that an honest sample fails one of the two tests in any column.
 SIGNIFICANCE = 0.01
+# Each test, and what is said of a column that fails it.
+FAILURES = {"drift": "drifted", "missing_increase": "more often missing"}
 # The counts for each column that come before those of a plot's bins.
 _COUNTS = 2 + 4 * PERCENTILES
 _LEVELS = np.arange(PERCENTILES) / 100
@@ -42,7 +44,7 @@ class _Count:
         """Per column: values, those out of range, and those at the marks and in the bins.
 
         Then the rows, and those in unseen groups.
-        ."""
+        """
         parsed = self.binding.reader.read(block)
         kept, seen, _ = parsed.chosen
         batch = self.binding.batch(parsed.x, parsed.keys)
@@ -174,7 +176,7 @@ def measure(
             column["bulk"] = bulk(bins, counts[:, _COUNTS:], i)
             column["training_bulk"] = bulk(bins, expected, i)
 
-    for test, problem in (("drift", "drifted"), ("missing_increase", "more often missing")):
+    for test, problem in FAILURES.items():
         if failed := [column["name"] for column in document["columns"] if not column[test]["ok"]]:
             document["problems"].append(
                 f"{plural(len(failed), 'column')} {problem}: {listing(failed)}"

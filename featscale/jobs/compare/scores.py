@@ -156,7 +156,7 @@ def cross_validate(
                     score = scorer(clone(model).fit(fitted, y[train]), held, y[test])
                     results[position, row, fold] = score
 
-    # No scaling changes a tree, so it would only dilute the differences.
+    # A tree sees only the order of values, so it would mostly dilute the differences.
     by_model = {**dict(zip(MODELS, results, strict=True)), OVERALL: results[:-1].mean(axis=0)}
     scores = {
         model: dict(zip(methods, map(Score.of, rows), strict=True))

@@ -27,7 +27,8 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
     renamed = find_columns([*old.columns, *old.by], old.origin.columns, False, names)
     same_by = tuple(map(renamed.get, old.by)) == new.by
     kept = {name: renamed[name] for name in old.columns if renamed.get(name) in new.methods}
-    groups = _common_groups(old, new) if same_by else {0: 0}
+    common = _common_groups(old, new) if same_by else {}
+    groups = common or {0: 0}
 
     columns, measured = [], shifts(old, new, Pairs(kept, groups))
     for name, (shift, group) in sorted(measured.items(), key=lambda item: -item[1][0]):
@@ -36,11 +37,16 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
                 "name": kept[name],
                 "ok": limit is None or shift <= limit,
                 "shift": shift if math.isfinite(shift) else None,
+                "method_changed": old.methods[name] != new.methods[kept[name]]
+                or {renamed.get(twin) for twin in _pool(old, name)} != {*_pool(new, kept[name])},
                 "group": old.grouping.index.keys[group - 1] if group else None,
                 "old": _column(old, name, group),
                 "new": _column(new, kept[name], groups[group]),
             }
         )
+    regrouped = None if same_by else "the --by columns have changed"
+    if same_by and old.by and not common:
+        regrouped = "no group is in both sidecars"
     still = set(kept.values())
     document: Document = {
         "max_shift": limit,
@@ -49,19 +55,19 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
         "new": _side(new, after, "new scaler"),
         "columns_added": [name for name in new.columns if name not in still],
         "columns_removed": [name for name in old.columns if name not in kept],
-        "groups_added": _others(new, set(groups.values())) if same_by else [],
-        "groups_removed": _others(old, set(groups)) if same_by else [],
-        "notes": _notes(old, columns, same_by),
+        "groups_added": _others(new, set(common.values())) if same_by else [],
+        "groups_removed": _others(old, set(common)) if same_by else [],
+        "notes": _notes(old, columns, regrouped),
         "columns": columns,
     }
-    problems = [] if limit is None else _problems(document, same_by)
+    problems = [] if limit is None else _problems(document, regrouped)
     return {"ok": not problems, "problems": problems, **document}
 
 
 def _common_groups(old: Model, new: Model) -> dict[int, int]:
     index = old.grouping.index
     found = new.grouping.index.find(list(map(spelt_of, index.keys)), index.typed, index.notation)
-    return {0: 0} | {group: twin for group, twin in enumerate(found.tolist(), 1) if twin}
+    return {group: twin for group, twin in enumerate(found.tolist(), 1) if twin}
 
 
 def _others(model: Model, common: set[int]) -> list[tuple[str, ...]]:
@@ -77,6 +83,7 @@ def _side(model: Model, given: str | Model, label: str) -> Document:
         "by": model.by,
         "target": model.target,
         "where": model.origin.where,
+        "shared": [",".join(pool) for pool in model.origin.shared],
         "weight": model.origin.weight,
         "na": model.origin.na,
     }
@@ -89,35 +96,37 @@ def _column(model: Model, name: str, group: int) -> Document:
         _, mean, std = model.grouping.moments[:, position, group].tolist()
     elif model.profile and not group:
         mean, std = float(model.profile.mean[position]), float(model.profile.std[position])
-    shared = any(name in pool for pool in model.origin.shared)
-    return {"method": model.methods[name] + ", shared" * shared, "mean": mean, "std": std}
+    method = model.methods[name] + ", shared" * bool(_pool(model, name))
+    return {"method": method, "mean": mean, "std": std}
 
 
-def _notes(old: Model, columns: list[Document], same_by: bool) -> list[str]:
+def _pool(model: Model, name: str) -> tuple[str, ...]:
+    return next((pool for pool in model.origin.shared if name in pool), ())
+
+
+def _notes(old: Model, columns: list[Document], regrouped: str | None) -> list[str]:
     notes = []
     if old.profile is None:
         notes.append("the old sidecar has no profile, so the new one's percentiles are used")
-    if not same_by:
-        notes.append("--by has changed, so the shifts are those of the ungrouped fits")
+    if regrouped:
+        notes.append(f"{regrouped}, so the shifts are those of the ungrouped fits")
     if lost := [column["name"] for column in columns if column["shift"] is None]:
         notes.append(f"some ordinary values have no result under both sidecars: {listing(lost)}")
     return notes
 
 
-def _problems(document: Document, same_by: bool) -> list[str]:
+def _problems(document: Document, regrouped: str | None) -> list[str]:
     columns = document["columns"]
     names = [column["name"] for column in columns]
     found = {
         f"shifted by more than {document['max_shift']:g}": [
             *compress(names, (not c["ok"] for c in columns))
         ],
-        "with another method": [
-            *compress(names, (c["old"]["method"] != c["new"]["method"] for c in columns))
-        ],
+        "with another method": [*compress(names, (c["method_changed"] for c in columns))],
         "added": document["columns_added"],
         "removed": document["columns_removed"],
     }
     problems = [
         f"{plural(len(n), 'column')} {what}: {listing(n)}" for what, n in found.items() if n
     ]
-    return problems + ["the --by columns have changed"] * (not same_by)
+    return [*problems, regrouped] if regrouped else problems

@@ -1,11 +1,13 @@
 """How far ordinary values move when one model takes the place of another."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from featscale.apply.ties import Ties
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Floats, Ints, Mask
 from featscale.model.chain import UNGROUPED
 from featscale.model.model import Model
 from featscale.model.profile import Profile
@@ -21,81 +23,160 @@ class Pairs(NamedTuple):
     """What both models have: the new one's name or number for each of the old one's."""
 
     columns: dict[str, str]
+    # Group 0, the ungrouped fit, is among them only if no other is.
     groups: dict[int, int]
+
+
+@dataclass(frozen=True)
+class _Side:
+    """Some columns of a model."""
+
+    model: Model
+    columns: Ints
+
+    @property
+    def mixed(self) -> Mask:
+        """Those whose results depend on the rest of the row."""
+        chains = self.model.chains
+        return np.array([chain.by_row for chain in chains for _ in chain.columns])[self.columns]
+
+    def scale(self, x: Floats, groups: Ints) -> Floats:
+        """`x` is columns × groups × values. Unlike `transform`, this gives NaN for a bad one."""
+        model, group = self.model, groups if len(groups) == 1 else groups.repeat(x.shape[2])
+        # A step such as zca needs whole rows, so the other columns stand at their means.
+        values = np.zeros((len(model.columns), x[0].size))
+        values += model.profile.mean[:, None] if model.profile else 0
+        values[self.columns], start = x.reshape(len(x), -1), 0
+        for chain in model.chains:
+            raw = y = values[start : (start := start + len(chain.columns))]
+            for step in chain.steps:
+                y = step.for_rows(group).apply(y)
+            y = np.array(y)
+            for i, name in enumerate(chain.columns):
+                if ties := Ties.of(chain, i, model.was_single[name]):
+                    ties.correct(raw[i], group, y[i])
+            raw[:] = y
+        return values[self.columns].reshape(x.shape)
+
+    def in_batches(self, count: int) -> Iterator[slice]:
+        """Of `count` groups."""
+        step = _CELLS_AT_ONCE // (_GROUP_PROBES * len(self.model.columns)) + 1
+        return (slice(start, start + step) for start in range(0, count, step))
 
 
 def shifts(old: Model, new: Model, pairs: Pairs) -> dict[str, tuple[float, int]]:
     """For each column its largest shift, and the group in which that is."""
     if not pairs.columns:
         return {}
-    mine, theirs = old.positions(pairs.columns), new.positions(pairs.columns.values())
+    before = _Side(old, old.positions(pairs.columns))
+    after = _Side(new, new.positions(pairs.columns.values()))
     if old.profile:
-        profile = old.profile.take(mine)
+        profile = old.profile.take(before.columns)
     else:
-        profile = new.profile_for("to measure a shift by").take(theirs)
-
-    def moves(x: Floats, before: Ints, after: Ints) -> Floats:
-        gaps: Floats = np.abs(_scale(new, theirs, x, after) - _scale(old, mine, x, before))
-        return np.where(np.isnan(gaps), np.inf, gaps)
-
+        profile = new.profile_for("to measure a shift by").take(after.columns)
+    mine, theirs = np.array(list(pairs.groups.items()), np.intp).T
     with np.errstate(all="ignore"):
-        inner = profile.percentiles[:, 1:-1]
-        largest = [moves(inner, UNGROUPED, UNGROUPED).max(axis=1, keepdims=True)]
-        groups = np.array(list(pairs.groups.items()), np.intp)
-        step = _CELLS_AT_ONCE // (_GROUP_PROBES * max(len(old.columns), len(new.columns))) + 1
-        for start in range(1, len(groups), step):
-            before, after = groups[start : start + step].T
-            x = _group_probes(old, mine, before)
-            gaps = moves(x.reshape(len(x), -1), *(g.repeat(_GROUP_PROBES) for g in (before, after)))
-            largest.append(gaps.reshape(x.shape).max(axis=2))
-        spread = _spread(profile, _scale(old, mine, profile.percentiles, UNGROUPED))
-        table = np.hstack(largest) / divisor(np.nan_to_num(spread))[:, None]
-    found = zip(table.max(axis=1).tolist(), groups[table.argmax(axis=1), 0].tolist(), strict=True)
+        if mine.any():
+            parts = (
+                _moves(before, after, _group_probes(before, mine[s]), mine[s], theirs[s])
+                for s in before.in_batches(len(mine))
+            )
+            moves = np.hstack(list(parts))
+        else:
+            moves = _moves(before, after, _probes(profile), UNGROUPED, UNGROUPED)
+        grouped = mine.any() and old.grouping.moments is not None
+        spread = _grouped_spread(before) if grouped else _spread(before, profile)
+        table = moves / divisor(np.nan_to_num(spread))[:, None]
+    found = zip(table.max(axis=1).tolist(), mine[table.argmax(axis=1)].tolist(), strict=True)
     return dict(zip(pairs.columns, found, strict=True))
 
 
-def _group_probes(model: Model, columns: Ints, groups: Ints) -> Floats:
-    """Columns × groups × ordinary values. A sidecar keeps no percentiles for a group."""
-    grouping, cells = model.grouping, np.ix_(columns, groups)
+def _moves(before: _Side, after: _Side, x: Floats, mine: Ints, theirs: Ints) -> Floats:
+    """The furthest that a result moves, as columns × groups."""
+
+    def gaps(x: Floats) -> Floats:
+        return np.abs(after.scale(x, theirs) - before.scale(x, mine))
+
+    if (mixed := before.mixed | after.mixed).any():
+        x = _as_rows(x)
+    found = np.sort(np.nan_to_num(gaps(x), nan=np.inf, posinf=np.inf))
+    # The odd row lies so near the origin that any change turns it round.
+    furthest = np.where(mixed[:, None], found[..., int(0.98 * x.shape[2])], found[..., -1])
+    # What `fill` puts in place of a missing value can move too.
+    moves: Floats = np.fmax(furthest, gaps(np.full_like(x[..., :1], np.nan))[..., 0])
+    return moves
+
+
+def _as_rows(x: Floats) -> Floats:
+    """A sidecar keeps no rows, so each column's values are shuffled to make some."""
+    copies = min(max(_CELLS_AT_ONCE // x.size, 1), 10)
+    return np.random.default_rng(0).permuted(np.tile(x, copies), axis=2)
+
+
+def _probes(profile: Profile) -> Floats:
+    """The 1st to 99th percentiles. Where those are all one value, the extremes join them."""
+    x = profile.percentiles[:, 1:-1].copy()
+    sparse = x[:, 0] == x[:, -1]
+    x[sparse, 0], x[sparse, -1] = profile.min[sparse], profile.max[sparse]
+    return x[:, None]
+
+
+def _group_probes(side: _Side, groups: Ints) -> Floats:
+    """A sidecar keeps no percentiles for a group."""
+    return np.linspace(*_around_mean(side, groups, _REACH), _GROUP_PROBES, axis=-1)
+
+
+def _around_mean(side: _Side, groups: Ints, reach: float) -> tuple[Floats, Floats]:
+    """So many σ to each side, within the training range. Version 1 has only that range."""
+    grouping, cells = side.model.grouping, np.ix_(side.columns, groups)
     low, high = grouping.min[cells], grouping.max[cells]
     if grouping.moments is not None:
         count, mean, std = (table[cells] for table in grouping.moments)
-        reach = np.where(count, _REACH * std, np.inf)
-        low, high = np.clip([mean - reach, mean + reach], low, high)
-    return np.linspace(low, high, _GROUP_PROBES, axis=-1)
+        width = np.where(count, reach * std, np.inf)
+        low, high = np.clip([mean - width, mean + width], low, high)
+    return low, high
 
 
-def _scale(model: Model, columns: Ints, x: Floats, group: Ints) -> Floats:
-    """Results for some of the model's columns. Unlike `transform`, it gives NaN for a bad value."""
-    # A step such as zca needs whole rows, so the other columns stand at their means.
-    values = np.zeros((len(model.columns), x.shape[1]))
-    if model.profile:
-        values += model.profile.mean[:, None]
-    values[columns], start = x, 0
-    for chain in model.chains:
-        raw = y = values[start : (start := start + len(chain.columns))]
-        for step in chain.steps:
-            y = step.for_rows(group).apply(y)
-        y = np.array(y)
-        for i, name in enumerate(chain.columns):
-            if ties := Ties.of(chain, i, model.was_single[name]):
-                ties.correct(raw[i], group, y[i])
-        raw[:] = y
-    return values[columns]
-
-
-def _spread(profile: Profile, y: Floats) -> Floats:
-    """The σ of the scaled training values, from the results `y` for their percentiles."""
+def _spread(side: _Side, profile: Profile) -> Floats:
+    """The σ of the scaled training values, as well as their percentiles show it."""
     x = profile.percentiles
+    y = side.scale(x[:, None], UNGROUPED)[:, 0]
     # Each percentile stands for a hundredth of the values, but an extreme may be a lone outlier.
     weights = np.full(x.shape, 0.01)
     lone = np.minimum(1 / profile.count, 0.005)[:, None]
     weights[:, [0, -1]], weights[:, [1, -2]] = lone, 0.015 - lone
-    centred = y - (weights * y).sum(axis=1, keepdims=True)
-    estimate = np.hypot.reduce(np.sqrt(weights) * centred, axis=1)
+    spread = _pooled(weights, y, 0 * y)
     # Where the results lie on a line, the exact σ of the raw values gives theirs.
     rise = y[:, -1:] - y[:, :1]
     slope = rise / (x[:, -1:] - x[:, :1])
     linear = (np.abs(y[:, :1] + slope * (x - x[:, :1]) - y) <= 1e-9 * np.abs(rise)).all(axis=1)
-    spread: Floats = np.where(linear, np.abs(slope[:, 0]) * profile.std, estimate)
-    return np.where(np.ptp(y, axis=1) > 0, spread, 0)
+    spread = np.where(linear, np.abs(slope[:, 0]) * profile.std, spread)
+    spread[np.ptp(y, axis=1) == 0] = 0
+    if side.mixed.any():
+        rows = side.scale(_as_rows(_probes(profile)), UNGROUPED)[:, 0]
+        spread[side.mixed] = rows.std(axis=1)[side.mixed]
+    return spread
+
+
+def _grouped_spread(side: _Side) -> Floats:
+    """The same over all groups, each from its chain's slope around its mean."""
+    assert side.model.grouping.moments is not None
+    count, mean, std = side.model.grouping.moments[:, side.columns, 1:]
+    groups, centres, spreads = np.arange(count.shape[1]) + 1, [], []
+    for s in side.in_batches(len(groups)):
+        low, high = _around_mean(side, groups[s], 1)
+        y = side.scale(np.stack([low, mean[:, s], high], axis=-1), groups[s])
+        centres.append(y[..., 1])
+        spreads.append(np.abs(y[..., 2] - y[..., 0]) * (std[:, s] / (high - low)))
+    known = (np.nan_to_num(np.hstack(parts)) for parts in (centres, spreads))
+    spread = _pooled(count / count.sum(axis=1, keepdims=True), *known)
+    # Rows made of each column's own mean and σ say nothing of a step that mixes them.
+    assert side.model.profile is not None
+    return np.where(side.mixed, _spread(side, side.model.profile.take(side.columns)), spread)
+
+
+def _pooled(shares: Floats, means: Floats, stds: Floats) -> Floats:
+    """The σ of a mixture. `hypot` keeps the squares from overflowing."""
+    gaps = means - means[:, :1]
+    gaps -= (shares * gaps).sum(axis=1, keepdims=True)
+    return np.asarray(np.hypot.reduce(np.sqrt(shares) * np.hypot(gaps, stds), axis=1))
