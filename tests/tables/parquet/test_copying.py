@@ -1,10 +1,10 @@
 """Untouched chunks are copied as they are, and every reader finds them by the new footer."""
 
-import inspect
 import random
 from pathlib import Path
 
 import duckdb
+import fastparquet
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -33,7 +33,6 @@ NESTED = NESTED.append_column("list", [[["u"] * (n % 3) for n in range(ROWS)]])
 
 
 def with_pyarrow():
-    can_filter = "bloom_filter_options" in inspect.signature(pq.write_table).parameters
     pq.write_table(
         NESTED,
         "in.parquet",
@@ -43,9 +42,8 @@ def with_pyarrow():
         data_page_size=1,
         write_batch_size=500,
         sorting_columns=[pq.SortingColumn(0), pq.SortingColumn(4)],
-        **({"bloom_filter_options": {"tag": True, "x": True}} if can_filter else {}),
+        bloom_filter_options={"tag": True, "x": True},
     )
-    return can_filter
 
 
 WRITERS = {
@@ -53,8 +51,8 @@ WRITERS = {
     "version 2 pages": lambda: pq.write_table(NESTED, "in.parquet", data_page_version="2.0"),
     "polars": lambda: pl.from_arrow(NESTED).write_parquet("in.parquet", row_group_size=2048),
     "duckdb": lambda: duckdb.from_arrow(NESTED).write_parquet("in.parquet", row_group_size=2048),
-    "fastparquet": lambda: FLAT.to_pandas().to_parquet(
-        "in.parquet", engine="fastparquet", row_group_offsets=2048, stats=True
+    "fastparquet": lambda: fastparquet.write(
+        "in.parquet", FLAT.to_pandas(), row_group_offsets=2048, stats=True
     ),
 }
 READERS = {
@@ -62,8 +60,8 @@ READERS = {
     "polars": lambda name, column, low: (
         pl.scan_parquet(name).filter(pl.col(column) >= low).collect().to_arrow()
     ),
-    "duckdb": lambda name, column, low: duckdb.execute(
-        f"FROM '{name}' WHERE {column} >= ?", [low]
+    "duckdb": lambda name, column, low: duckdb.sql(
+        f"FROM '{name}' WHERE {column} >= ?", params=[low]
     ).to_arrow_table(),
 }
 
@@ -99,7 +97,8 @@ def test_output_reads_back_equal_also_through_a_filter(cli, blocks, writer, size
             scaled = ("x" + suffix, low / 4) if column == "x" else (column, low)
             assert read("out.parquet", *scaled).to_pydict() == expected
     assert duckdb.sql("SELECT key FROM 'out.parquet' WHERE tag = 'tag4321'").fetchall() == [(4321,)]
-    fresh = pd.read_parquet("out.parquet", "fastparquet", columns=["x" + suffix])
+    with open("out.parquet", "rb") as stream:
+        fresh = fastparquet.ParquetFile(stream).to_pandas(["x" + suffix])
     assert fresh.iloc[8, 0] == 8
 
 
@@ -112,16 +111,14 @@ def test_statistics_of_joined_pieces_are_those_of_the_chunk(cli, blocks):
 
 
 def test_no_claim_in_the_footer_is_left_stale(cli):
-    has_filters = with_pyarrow()
+    with_pyarrow()
     cli("fit-transform", "in.parquet", "-o", "out.parquet", "-c", "x")
     group = pq.read_metadata("out.parquet").row_group(1)
     assert [column.column_index for column in group.sorting_columns] == [0]
     assert not any(group.column(i).has_offset_index for i in range(group.num_columns))
     filters = "SELECT count(bloom_filter_offset) FROM parquet_metadata('{}.parquet')"
-    assert [duckdb.sql(filters.format(name)).fetchall()[0][0] > 0 for name in ("in", "out")] == [
-        has_filters,
-        False,
-    ]
+    before, after = (duckdb.sql(filters.format(name)).fetchall()[0][0] for name in ("in", "out"))
+    assert before > after == 0
 
 
 @pytest.mark.parametrize("options", [["--by", "word"], ["-m", "l2"], ["--out-of-range", "drop"]])
