@@ -12,5 +12,6 @@ def count_dates(x: Floats) -> int:
     digits = x[~np.isnan(x)].astype(np.int64)
     year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
     start = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    length = ((start + 1).astype("datetime64[D]") - start).astype(np.int64)
+    following = start + np.timedelta64(1, "M")
+    length = (following.astype("datetime64[D]") - start).astype(np.int64)
     return int(np.count_nonzero((month >= 1) & (month <= 12) & (day >= 1) & (day <= length)))
