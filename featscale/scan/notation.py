@@ -37,28 +37,13 @@ def settle(
     Those that are not `named` have a say only if they hold numbers. `origin` is a sidecar's.
     Without one, `units` are the signs or units that some of the columns have.
     """
-    reading, rulings = source.request.reading, []
-    units = origin.units if origin else units or {}
-    asked = {*named, *units}
-    for separator in dict.fromkeys(file.separator for file in source.files):
-        files = [file for file in source.files if file.separator == separator]
-        # In a typed table, text is taken for numbers only on request.
-        written = [n for n in columns if files[0].holds_text(n) and (separator or n in asked)]
-        ruling, evidence = _judge(source, files, written, named, rows, origin, units)
-        notation = replace(ruling.notation, units=units, needs_units=not origin)
-        if reading.thousands and reading.thousands not in notation.thousands:
-            notation = replace(notation, thousands=spelt_out(reading.thousands))
-        if origin:
-            notation = replace(notation, na=origin.na, sentinels=origin.sentinels)
-        wordy = frozenset(c.name for c in evidence if not c.is_plain(notation.decimal))
-        wordy |= set(filter(files[0].holds_text, columns)).difference(written)
+    rulings = []
+    for files in _by_separator(source).values():
+        ruling, notation, wordy = _notation_of(source, files, columns, named, rows, origin, units)
         for file in files:
-            file.notation, file.wordy = notation.with_na(reading.na), wordy
+            file.notation, file.wordy = notation, wordy
+        _cast_doubt(rows, files[0].separator, notation)
         rulings.append(ruling)
-        for own in (each for each in rows.notations if separator in each):
-            # Beside decimal commas, the 1.500 that a condition took for 1.5 is in doubt.
-            if notation.settled and own[separator].decimal != notation.decimal:
-                own[separator] = replace(own[separator], wary=True)
     return replace(rulings[0], witnesses=frozenset().union(*(v.witnesses for v in rulings)))
 
 
@@ -79,8 +64,50 @@ def _alone(source: Source, columns: list[str], rows: Reader = _EVERY_ROW) -> Not
     written = list(filter(source.files[0].holds_text, stored))
     tops = zip(written, first_cells(source.files, written, rows, _FEW_CELLS // 100), strict=True)
     units = {name: unit for name, top in tops if (unit := shared_unit(set(top) - MISSING))}
-    settle(source, stored, stored, rows, units=units)
-    return {file.separator: file.notation for file in source.files}
+    notations = {}
+    for separator, files in _by_separator(source).items():
+        _, notations[separator], _ = _notation_of(source, files, stored, stored, rows, None, units)
+        _cast_doubt(rows, separator, notations[separator])
+    return notations
+
+
+def _by_separator(source: Source) -> dict[str, list[File]]:
+    alike: dict[str, list[File]] = {}
+    for file in source.files:
+        alike.setdefault(file.separator, []).append(file)
+    return alike
+
+
+def _cast_doubt(rows: Reader, separator: str, notation: Notation) -> None:
+    """Beside decimal commas, the 1.500 that a condition took for 1.5 is in doubt."""
+    for own in rows.notations:
+        if separator in own and notation.settled and own[separator].decimal != notation.decimal:
+            own[separator] = replace(own[separator], wary=True)
+
+
+def _notation_of(
+    source: Source,
+    files: list[File],
+    columns: Sequence[str],
+    named: Collection[str],
+    rows: Reader,
+    origin: Origin | None,
+    units: Mapping[str, str] | None,
+) -> tuple[Ruling, Notation, frozenset[str]]:
+    """For files with one separator. Also returns the columns that hold more than plain numbers."""
+    reading = source.request.reading
+    units = origin.units if origin else units or {}
+    texts, asked = list(filter(files[0].holds_text, columns)), {*named, *units}
+    # In a typed table, text is taken for numbers only on request.
+    written = [name for name in texts if files[0].separator or name in asked]
+    ruling, evidence = _judge(source, files, written, named, rows, origin, units)
+    notation = replace(ruling.notation, units=units, needs_units=not origin)
+    if reading.thousands and reading.thousands not in notation.thousands:
+        notation = replace(notation, thousands=spelt_out(reading.thousands))
+    if origin:
+        notation = replace(notation, na=origin.na, sentinels=origin.sentinels)
+    plain = {column.name for column in evidence if column.is_plain(notation.decimal)}
+    return ruling, notation.with_na(reading.na), frozenset(texts) - plain
 
 
 def _judge(
@@ -139,10 +166,8 @@ def first_cells(
     found: list[list[str]] = [[] for _ in columns]
     if not columns:
         return found
-    reader, wanted = (
-        Reader(tuple(columns), where=rows.where, weight=rows.weight),
-        max(cells // len(columns), _FEWEST_ROWS),
-    )
+    reader = Reader(tuple(columns), where=rows.where, weight=rows.weight)
+    wanted = max(cells // len(columns), _FEWEST_ROWS)
     for block in chain.from_iterable(file.preview(reader.names) for file in files):
         read = block.cells(reader.names)
         kept = reader.training_rows(block, read).kept
