@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pyarrow as pa
 
 from featscale import api
 from featscale.errors import FeatscaleError, NothingToScaleError, UsageError
@@ -98,20 +99,17 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         if hasattr(self, "scaler_"):
             del self.scaler_  # A refit that fails must not leave the old one in use.
         data = self._learn_names(X)
-        labels, columns, exclude = (
-            self._labels(data),
-            self._names(self.columns),
-            self._names(self.exclude),
-        )
+        labels = self._labels(data)
+        columns, exclude = _names(self.columns, labels), _names(self.exclude, labels)
         if not columns and isinstance(data, np.ndarray):
             empty: Any = np.isnan(data).all(axis=0) if np.isnan(data[0]).any() else []
             columns, exclude = ["*"], [*exclude, *compress(labels, empty)]
         scale: Any = self.scale or ()
         if isinstance(scale, Mapping):
-            scale = dict(zip(self._names(scale), scale.values(), strict=True))
+            scale = dict(zip(_names(scale, labels), scale.values(), strict=True))
         shared: Any = self.shared
         if shared is not None and not isinstance(shared, str):
-            shared = [self._names(pool) for pool in shared]
+            shared = [_names(pool, labels) for pool in shared]
         table, weight = _named(data, labels), None
         if sample_weight is not None:
             weight = next(
@@ -127,7 +125,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
                 scale=scale,
                 shared=shared,
                 weight=weight,
-                by=self._names(self.by),
+                by=_names(self.by, labels),
                 na=self.na,
                 force=True,  # Whoever calls `fit` has chosen the training rows.
             )
@@ -144,11 +142,11 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         if hasattr(self, "n_features_in_"):
             validate_data(self, _checkable(data), skip_check_array=True, reset=False)
         table = _named(data, self._labels(data))
-        if self.scaler_ is None:
-            return _like(data, table)
-        return _like(
-            data, self.scaler_.transform(table, out_of_range=self.out_of_range, unseen=self.unseen)
-        )
+        if self.scaler_ is not None:
+            table = self.scaler_.transform(
+                table, out_of_range=self.out_of_range, unseen=self.unseen
+            )
+        return _like(data, table)
 
     @_as_value_errors()
     def inverse_transform(self, X: Any) -> Any:
@@ -164,9 +162,9 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
                 f"{self.n_features_in_} features as input."
             )
         table = _named(data, self._labels(data))
-        return _like(
-            data, self.scaler_.inverse(table, unseen=self.unseen) if self.scaler_ else table
-        )
+        if self.scaler_ is not None:
+            table = self.scaler_.inverse(table, unseen=self.unseen)
+        return _like(data, table)
 
     def _check_policy(self) -> None:
         if Policy(self.out_of_range, self.unseen).out_of_range == "drop":
@@ -181,23 +179,9 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         validate_data(self, _checkable(data), skip_check_array=True)
         return data
 
-    def _labels(self, data: Any = None) -> list[str]:
+    def _labels(self, data: Any) -> list[str]:
         """What the scaler calls the columns of `data`."""
         return list(getattr(self, "feature_names_in_", positional_names(self.n_features_in_)))
-
-    def _names(self, columns: Any) -> list[str]:
-        if columns is None:
-            return []
-        if isinstance(columns, slice) or callable(columns):
-            raise UsageError("columns are given by name or position, not by a slice or a function")
-        items = [columns] if isinstance(columns, str | Integral) else list(columns)
-        labels = self._labels()
-        for item in items:
-            if isinstance(item, bool | np.bool_):
-                raise UsageError("columns are given by name or position, not by a mask")
-            if isinstance(item, Integral) and not -len(labels) <= int(item) < len(labels):
-                raise UsageError(f"X has no column at position {item}; it has {len(labels)}")
-        return [labels[int(item)] if isinstance(item, Integral) else item for item in items]
 
 
 class LoadedScaler(FeatScaler):
@@ -226,11 +210,25 @@ class LoadedScaler(FeatScaler):
             return np.array(self.scaler._model.names_by_position(self.n_features_in_), object)
         return super().get_feature_names_out(input_features)
 
-    def _labels(self, data: Any = None) -> list[str]:
+    def _labels(self, data: Any) -> list[str]:
         if is_pandas(data, "DataFrame") and not is_numbered(data):
             return list(map(str, data.columns))
         names = _own_names(data) or list(getattr(self, "feature_names_in_", []))
         return names or list(self.scaler._model.names_by_position(data.shape[1]))
+
+
+def _names(columns: Any, labels: Sequence[str]) -> list[str]:
+    if columns is None:
+        return []
+    if isinstance(columns, slice) or callable(columns):
+        raise UsageError("columns are given by name or position, not by a slice or a function")
+    items = [columns] if isinstance(columns, str | Integral) else list(columns)
+    for item in items:
+        if isinstance(item, bool | np.bool_):
+            raise UsageError("columns are given by name or position, not by a mask")
+        if isinstance(item, Integral) and not -len(labels) <= int(item) < len(labels):
+            raise UsageError(f"X has no column at position {item}; it has {len(labels)}")
+    return [labels[int(item)] if isinstance(item, Integral) else item for item in items]
 
 
 def _table(X: Any) -> Any:
@@ -242,12 +240,8 @@ def _table(X: Any) -> Any:
 
 
 def _checkable(data: Any) -> Any:
-    """scikit-learn finds no names in an Arrow batch. It does in a pandas frame."""
-    if isinstance(data, np.ndarray) or is_pandas(data, "DataFrame"):
-        return data
-    import pandas as pd
-
-    return pd.DataFrame(np.empty((0, data.shape[1])), columns=_own_names(data))
+    """scikit-learn finds no names in an Arrow batch. It does in a table."""
+    return pa.table(data) if isinstance(data, pa.RecordBatch) else data
 
 
 def _own_names(data: Any) -> list[str]:
@@ -289,8 +283,6 @@ def _like(data: Any, table: Any) -> Any:
     if isinstance(table, Array):
         return table.values.copy()
     # Names must agree with `get_feature_names_out`.
-    return (
-        _named(table, data.columns.copy())
-        if is_pandas(data, "DataFrame") and not _own_names(data)
-        else table
-    )
+    if is_pandas(data, "DataFrame") and not _own_names(data):
+        return _named(table, data.columns.copy())
+    return table

@@ -107,8 +107,7 @@ def _robust(scaler: Any) -> Steps:
 
 def _maxabs(scaler: Any) -> Steps:
     steps: Steps = [(Call("maxabs", ()), MaxAbs(_table(scaler, scaler.scale_)))]
-    # Early versions have no such option.
-    return [*steps, _clip(scaler, -1, 1)] if getattr(scaler, "clip", False) else steps
+    return [*steps, _clip(scaler, -1, 1)] if scaler.clip else steps
 
 
 def _power(scaler: Any) -> Steps:

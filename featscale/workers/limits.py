@@ -15,8 +15,7 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 @cache
 def default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [cores or 1, _MOST_JOBS]
+    limits = [os.process_cpu_count() or 1, _MOST_JOBS]
     for folder in _own_cgroups():
         # The first file of each pair is version 2's, and the second version 1's.
         cpu = _numbers(folder, "cpu.max") or _numbers(

@@ -1,10 +1,10 @@
 """Choosing the workers for a map."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from enum import Enum, auto
 from functools import partial
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import TYPE_CHECKING, Any
 
 from featscale.workers.limits import default_jobs
@@ -76,7 +76,9 @@ class Workers:
         else:
             processes = self._processes = self._processes or self._start_processes(self.jobs)
             if work is Work.FILES:
-                lists = processes.map(partial(run_parts, task), _handfuls(parts))
+                lists = processes.map(
+                    partial(run_parts, task), batched(parts, _HANDFUL, strict=False)
+                )
                 results = _flattened(lists)
             elif sink and sink.file:
                 results, sink = processes.map(task, items, sink.file), None
@@ -89,12 +91,6 @@ class Workers:
         for workers in (self._processes, self.cluster):
             if workers:
                 workers.close()
-
-
-def _handfuls(parts: Iterable[Iterable[Any]]) -> Iterator[list[Iterable[Any]]]:
-    remaining = iter(parts)
-    while handful := list(islice(remaining, _HANDFUL)):
-        yield handful
 
 
 def _flattened(lists: Generator[list[Any]]) -> Generator[Any]:
