@@ -130,8 +130,9 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
             raise UsageError(f"-c names the target {quote(name)}", f"To scale it: -s {name}=CHAIN")
         choices.setdefault(name, default)
     for pool, columns in enumerate(recipe.shared, 1):
-        unnamed = {n: default for n in pick(columns) if not recipe.columns and n != target}
-        choices |= _pooled(pool, {n: choices.get(n, unnamed.get(n)) for n in pick(columns)})
+        members = pick(columns)
+        unnamed = {name: default for name in members if not recipe.columns and name != target}
+        choices |= _pooled(pool, {name: choices.get(name, unnamed.get(name)) for name in members})
 
     named, automatic, left = {}, [], {}
     stored = set(source.files[0].names)

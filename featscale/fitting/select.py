@@ -130,19 +130,16 @@ def examine(
     while True:
         ruling = settle(scan.source, voters, plan.named, reader, units=units)
         if found is None or ruling.notation != notation:
-            found, notation = (
-                survey(scan, reader, watched, () if exact else set(plan.automatic) - set(units)),
-                ruling.notation,
-            )
+            optional = () if exact else set(plan.automatic) - set(units)
+            found, notation = survey(scan, reader, watched, optional), ruling.notation
         if not units and (units := _find_units(found, voters, plan)):
             found = None
             continue
         selection = Selection(scan.source, plan, found, ruling, units)
         # The first rows can pass for numbers in a column that turns out to be left alone.
         verdicts = {name: selection.verdict(name) for name in ruling.witnesses - {plan.target}}
-        if not (
-            false := {n for n, verdict in verdicts.items() if verdict.reason and not verdict.error}
-        ):
+        false = {name for name, verdict in verdicts.items() if verdict.reason and not verdict.error}
+        if not false:
             return selection
         voters = [name for name in voters if name not in false]
 

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import Field, fields
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -54,18 +55,26 @@ def _load(path: Any) -> dict[str, Any]:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{place.name} is not valid TOML: {error}") from None
+
+    @contextmanager
+    def at(key: str, after: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except FeatscaleError as error:
+            line = _line(text, key, after)
+            raise UsageError(f"{place.name}, line {line}: {error.message}", error.hint) from None
+
     values: dict[str, Any] = {}
     for key, value in document.items():
-        entries = value.items() if key == "scale" and isinstance(value, Mapping) else [(key, None)]
-        for inner, chain in entries:
-            try:
-                name, checked = _entry(key, value if chain is None else [_scale(inner, chain)])
-            except FeatscaleError as error:
-                line = _line(text, inner, after=key if chain is not None else None)
-                raise UsageError(
-                    f"{place.name}, line {line}: {error.message}", error.hint
-                ) from None
-            values[name] = (*values.get(name, ()), *checked) if chain is not None else checked
+        if key == "scale" and isinstance(value, Mapping):
+            for columns, chain in value.items():
+                with at(columns, after=key):
+                    _, checked = _entry(key, _scale(columns, chain))
+                values[key] = (*values.get(key, ()), *checked)
+        else:
+            with at(key):
+                name, checked = _entry(key, value)
+            values[name] = checked
     return values
 
 

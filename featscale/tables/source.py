@@ -169,10 +169,8 @@ class _Opener:
 
     def _open(self, location: Location, content: Content) -> File:
         first = next(content.chunks, b"")
-        format, content = (
-            _recognise(first, location),
-            replace(content, chunks=chain([first], content.chunks)),
-        )
+        format = _recognise(first, location)
+        content = replace(content, chunks=chain([first], content.chunks))
         if format.is_typed():  # It was piped or compressed, and cannot be read as a stream.
             location = self._keep(location, content.chunks)
         return format.open(location, self.request, content)

@@ -224,11 +224,11 @@ class StagedDirectory:
             os.rename(self._twin.path, target)
         except OSError as error:
             # Unless another run's output took the name, put the earlier one back.
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+                _remove(old)
+            else:
                 with suppress(FileNotFoundError):
                     os.rename(old.path, target)
-                raise
-            _remove(old)
             raise
         _remove(old)
 

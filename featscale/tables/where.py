@@ -88,12 +88,12 @@ class Where:
                 bounds.append(Bound.parse(sign, value))
                 if type(bounds[0].value) is not type(bounds[-1].value):
                     raise UsageError(f"--where bounds {quote(name)} by both a number and a date")
-            elif sign == "!=":
-                where.tests.setdefault(names.one(name), Test()).barred.add(
-                    canonical(value).casefold()
-                )
             else:
-                where.tests.setdefault(names.one(name), Test()).allowed.add(canonical(value))
+                test = where.tests.setdefault(names.one(name), Test())
+                if sign == "!=":
+                    test.barred.add(canonical(value).casefold())
+                else:
+                    test.allowed.add(canonical(value))
         if options.date_format and not any(each.of_instants for each in where.ranges.values()):
             raise UsageError(
                 "--date-format has no condition to work on",

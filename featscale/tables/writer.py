@@ -67,8 +67,8 @@ class TypedWriter(Writer):
         columns = dict(zip(self.untouched, cells.typed(self.untouched), strict=True))
         if kept is not None:
             columns = {name: take(column, kept) for name, column in columns.items()}
-        for name, values in zip(self.scaled, np.ascontiguousarray(y), strict=True):
-            columns[name + self.suffix] = from_numbers(values)
+        for name, values in zip(self.written, np.ascontiguousarray(y), strict=True):
+            columns[name] = from_numbers(values)
         return [columns[name] for name in self.schema.names]
 
 

@@ -12,10 +12,9 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from featscale.errors import FeatscaleError, quote
-from featscale.values.numbers import DOUBTFUL, OTHER_MARK, SIGN, Notation, grouped
-from featscale.values.units import without
+from featscale.values.numbers import DOUBTFUL, OTHER_MARK, Notation, grouped
+from featscale.values.units import SIGN, SPACES, without
 
-SPACES = " \u00a0\u202f"
 _APOSTROPHES = "'’"
 _NAMES = {".": "point", ",": "comma"}
 _SHAPES = str.maketrans("23456789", "1" * 8)

@@ -12,7 +12,7 @@ import numpy as np
 
 from featscale.arrays import Floats
 from featscale.values.precision import is_telltale, single
-from featscale.values.units import unit_of, without
+from featscale.values.units import SIGN, unit_of, without
 
 _MARKERS = ("NA", "N/A", "NaN", "Null", "None", "#N/A")
 MISSING = frozenset(
@@ -21,7 +21,6 @@ MISSING = frozenset(
 )
 TRUTHS = {"true": 1.0, "false": 0.0}
 OTHER_MARK = {".": ",", ",": "."}
-SIGN = r"[+\-−]?"
 # 1.234 and 1,234, in which the mark can be a decimal or a thousands mark.
 DOUBTFUL = rf"^{SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
 _MULTIPLIERS = ("%", "‰", "k", "K", "M", "B", "bn")

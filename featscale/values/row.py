@@ -1,8 +1,9 @@
-"""The text in a lone row. Exported modules carry this code, so it does without NumPy."""
+"""The values in a lone row. Exported modules carry this code, so it does without NumPy."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Number, Rational, Real
 from typing import Any
 
 from featscale.values.marks import Case, Evidence, Marks
@@ -22,6 +23,21 @@ def row_notation(
         column.add([values[column.name].strip()], told.na)
     found = Case(evidence, "", "the row").decide(stored, same_separator).notation
     return replace(told, decimal=found.decimal, thousands=found.thousands)
+
+
+def read_value(value: Any, notation: Notation, name: str, is_boolean: bool) -> float | None:
+    """Like `read_cell`, for a value of any type."""
+    # NumPy's scalars are told by their traits, because it may not be installed.
+    kind = type(value)
+    if isinstance(value, int) or kind.__name__ in ("bool", "bool_"):
+        return float(value) if abs(int(value)) < 1e308 else notation.read(str(value))
+    if isinstance(value, Real) and not isinstance(value, Rational):
+        is_blank = any(value == kind(sentinel) for sentinel in notation.sentinels)
+        return math.nan if is_blank else float(value)
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, Number):
+        text = text.replace(".", notation.decimal)
+    return read_cell(text, notation, name, is_boolean, isinstance(value, str))
 
 
 def read_cell(

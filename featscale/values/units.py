@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-_SIGN = r"[A-Z]{0,3}[$¢-¥֏฿₠-⃀円元]|[%‰]"
+SIGN = r"[+\-−]?"
+SPACES = " \u00a0\u202f"
+_SYMBOL = r"[A-Z]{0,3}[$¢-¥֏฿₠-⃀円元]|[%‰]"
 _WORD = r"(?:[^\W\d_]|°)(?:[^\W\d_]|[/·.]){0,11}[23]?"
-_SPACE = "[ \u00a0\u202f]"
-_PLUS = r"[+\-−]?"
-_DIGITS = rf"{_PLUS}[.,]?\d(?:[\d.,'’]|{_SPACE}\d)*(?:[eE][+-]?\d+)?+"
+_SPACE = f"[{SPACES}]"
+# Looser than `Notation.pattern`, because a unit is found before the marks are settled.
+_DIGITS = rf"{SIGN}[.,]?\d(?:[\d.,'’]|{_SPACE}\d)*(?:[eE][+-]?\d+)?+"
 _AMOUNT = re.compile(
-    rf"{_PLUS}({_SIGN}|[A-Za-z]{{2,3}}\.?(?={_SPACE})){_SPACE}*{_DIGITS}"
-    rf"|{_DIGITS}{_SPACE}*({_SIGN}|{_WORD})"
+    rf"{SIGN}({_SYMBOL}|[A-Za-z]{{2,3}}\.?(?={_SPACE})){_SPACE}*{_DIGITS}"
+    rf"|{_DIGITS}{_SPACE}*({_SYMBOL}|{_WORD})"
 )
 # What `around` leaves of a cell.
 BARE = r"\1\2\3"
@@ -31,13 +33,13 @@ def shared_unit(cells: Iterable[str]) -> str:
 
 def is_sign(unit: str) -> bool:
     """A currency or percent sign marks a quantity. Letters may as well be part of a code."""
-    return re.fullmatch(_SIGN, unit) is not None
+    return re.fullmatch(_SYMBOL, unit) is not None
 
 
 def around(unit: str) -> str:
     """A pattern, for Python and Arrow alike, of a cell with this unit on either side."""
     unit = re.escape(unit)
-    return rf"^({_PLUS})(?:{unit}{_SPACE}*(.+)|(.+?){_SPACE}*{unit})$"
+    return rf"^({SIGN})(?:{unit}{_SPACE}*(.+)|(.+?){_SPACE}*{unit})$"
 
 
 def without(unit: str, cell: str) -> str:

@@ -60,11 +60,10 @@ def graph(model: Model, chains: Sequence[Chain], inverse: bool) -> bytes:
         names += chain.columns
     builder.nodes.append(helper.make_node("Concat", results, ["y"], axis=1))
 
-    ends = (
-        [helper.make_tensor_value_info(n, TensorProto.DOUBLE, ["rows", len(names)])] for n in "xy"
-    )
+    shape: list[str | int] = ["rows", len(names)]
+    given, result = (helper.make_tensor_value_info(n, TensorProto.DOUBLE, shape) for n in "xy")
     built = helper.make_model(
-        helper.make_graph(builder.nodes, "featscale", next(ends), next(ends), builder.tensors),
+        helper.make_graph(builder.nodes, "featscale", [given], [result], builder.tensors),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="featscale",

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import hypot, isfinite, isnan, nan
-from numbers import Number, Rational, Real
 from typing import Any, NamedTuple, NoReturn
 
 from featscale.apply.match import find_columns, refuse_suffixed
@@ -13,7 +12,7 @@ from featscale.names import Names
 from featscale.values.keys import Key, Meaning, Spellings, of_value
 from featscale.values.marks import Marks
 from featscale.values.numbers import Notation
-from featscale.values.row import read_cell, row_notation
+from featscale.values.row import read_value, row_notation
 
 Cells = dict[str, float]
 
@@ -76,7 +75,8 @@ class Reading:
         notation = row_notation(values, self.told, self.marks, self.same_separator)
         cells = {}
         for name, value in values.items():
-            x = value if type(value) is float else self._number(name, value, notation)
+            is_boolean = name in self.booleans
+            x = value if type(value) is float else read_value(value, notation, name, is_boolean)
             if x is None:
                 refuse(name, value, "is not a number")
             if x in self.blanks:
@@ -85,19 +85,6 @@ class Reading:
                 refuse(name, value, "is not a finite number")
             cells[name] = x
         return cells, notation
-
-    def _number(self, name: str, value: Any, notation: Notation) -> float | None:
-        # NumPy's scalars are told by their traits, because it may not be installed.
-        kind = type(value)
-        if isinstance(value, int) or kind.__name__ in ("bool", "bool_"):
-            return float(value) if abs(int(value)) < 1e308 else notation.read(str(value))
-        if isinstance(value, Real) and not isinstance(value, Rational):
-            is_blank = any(value == kind(sentinel) for sentinel in notation.sentinels)
-            return nan if is_blank else float(value)
-        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-        if isinstance(value, Number):
-            text = text.replace(".", notation.decimal)
-        return read_cell(text, notation, name, name in self.booleans, isinstance(value, str))
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,11 +71,10 @@ def _meaning_of_text(key: Expr, known: rules.Spellings) -> Expr:
     def matches(pattern: str) -> Any:
         return Expr("matches", key, pattern)
 
-    missing = "|".join(
-        marker.replace("\\", "\\\\").replace("?", "[?]") for marker in sorted(MISSING)
-    )
+    markers = (marker.replace("\\", "\\\\").replace("?", "[?]") for marker in sorted(MISSING))
+    missing = f"^({'|'.join(markers)})$"
     meant = case(
-        (matches(f"^({missing})$"), ""),
+        (matches(missing), ""),
         (matches(rules.ZONED), _without_zero_time(Expr("spelling", Expr("utc", key)))),
         (matches(rules.CLOCK), _without_zero_time(key)),
         (matches(_NUMBER) & ~matches(rules.LONG), Expr("text", Expr("double", key))),
@@ -84,7 +83,7 @@ def _meaning_of_text(key: Expr, known: rules.Spellings) -> Expr:
     if known.typed:
         return Expr("concat", "=", meant)
     written: Any = Expr("matches", Expr("type", Identifier(key.column)), _TEXT_TYPES)
-    code = matches(rules.CODE) | (matches(f"^({missing})$") & ~matches("^$"))
+    code = matches(rules.CODE) | (matches(missing) & ~matches("^$"))
     return case((~written, Expr("concat", "=", meant)), (~code, Expr("concat", "~", meant)))
 
 

@@ -110,11 +110,8 @@ def _read(name: str, origin: Origin) -> Expr:
     for sentinel in dict.fromkeys(origin.sentinels):
         for twin in twins(sentinel):
             number = Expr("nullif", number, twin)
-        if (narrowed := float(single(np.float64(sentinel)))) not in (
-            *twins(sentinel),
-            np.inf,
-            -np.inf,
-        ):
+        narrowed = float(single(np.float64(sentinel)))
+        if np.isfinite(narrowed) and narrowed not in twins(sentinel):
             is_single = Expr("matches", Expr("type", cell), "^(float|real)$")
             number = Expr("nullif", number, case((is_single, narrowed)))
     return Expr("nullif", number, np.nan)
@@ -215,12 +212,8 @@ def _batches(definitions: list[str], prefix: str) -> list[list[str]]:
 
 def _lateral(writer: Writer, lookup: _Lookup, source: str, outputs: list[str]) -> str:
     """For PostgreSQL, where stacked stages would soon pass the limit on a SELECT's columns."""
-    lines = [
-        *[f"WITH {', '.join(lookup.tables)}"] * bool(lookup.tables),
-        "SELECT",
-        _lines(outputs, 2),
-    ]
-    lines.append(f"FROM {source}")
+    lines = [f"WITH {', '.join(lookup.tables)}"] if lookup.tables else []
+    lines += ["SELECT", _lines(outputs, 2), f"FROM {source}"]
     for name, joins, definitions in _stages(writer, lookup):
         lines += joins
         for i, batch in enumerate(_batches(definitions, writer.prefix)):

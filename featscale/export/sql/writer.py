@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from featscale.export.expression import Constant, Expr, Identifier
+from featscale.export.expression import Constant, Expr, Identifier, walk
 from featscale.export.sql.dialects import Dialect, identifier
 
 # How tightly each operator binds.
@@ -32,7 +32,7 @@ class Sql:
 class Writer:
     """Writes `roots` and all that they depend on. The names that it makes start with `prefix`."""
 
-    def __init__(self, dialect: Dialect, prefix: str, roots: Iterable[Expr]) -> None:
+    def __init__(self, dialect: Dialect, prefix: str, roots: Sequence[Expr]) -> None:
         self.dialect = dialect
         self.prefix = prefix
         # The definitions of each stage, by name.
@@ -45,13 +45,8 @@ class Writer:
         self.labels: dict[bytes, str] = {}
         self._written: dict[object, Sql] = {}
         self._serials: Counter[str] = Counter()
-        self._uses: Counter[int] = Counter()
-        pending = list(roots)
-        while pending:
-            node = pending.pop()
-            self._uses[id(node)] += 1
-            if self._uses[id(node)] == 1:
-                pending += [arg for arg in node.args if isinstance(arg, Expr)]
+        self._uses = Counter(map(id, roots))
+        self._uses.update(id(arg) for node in walk(roots) for arg in node.args)
 
     def write(self, node: Expr) -> Sql:
         if id(node) not in self._written:

@@ -171,9 +171,8 @@ def _fractions(names: Sequence[str], block: Any) -> list[list[str]]:
 
     def distinct(name: str) -> list[str]:
         plain = _numerals(cells.stacked([name]).unique(), notation)
-        found: list[str] = plain.filter(matches(plain, r"\.\d+$"))[
-            : 2 * _MOST_SPELLINGS
-        ].to_pylist()
+        fractions = plain.filter(matches(plain, r"\.\d+$"))
+        found: list[str] = fractions[: 2 * _MOST_SPELLINGS].to_pylist()
         return found
 
     return list(map(distinct, names))

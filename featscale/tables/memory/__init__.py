@@ -25,10 +25,9 @@ def open_table(data: Any, model: Model | None) -> MemoryFile:
     if is_pandas(data, "DataFrame"):
         from featscale.tables.memory.pandas_frame import PandasFile
 
-        by_position = model and model.is_positional and is_numbered(data)
-        return PandasFile.of(
-            data, model.names_by_position(data.shape[1]) if model and by_position else ()
-        )
+        if model and model.is_positional and is_numbered(data):
+            return PandasFile.of(data, model.names_by_position(data.shape[1]))
+        return PandasFile.of(data)
     from featscale.tables.memory.arrow_frame import ArrowFile, as_frame
 
     if (frame := as_frame(data)) is not None:

@@ -78,20 +78,17 @@ class ArrowFile(MemoryFile):
             if name not in self._columns:
                 if (dtype := self.frame.get_column(name).dtype) in _BEYOND_ARROW:
                     raise UsageError(f"column {quote(name)} is of type {dtype}", "Cast it first.")
-                self._columns[name] = self.frame.select(nw.nth(self.names.index(name))).to_arrow()[
-                    0
-                ]
+                alone = self.frame.select(nw.nth(self.names.index(name)))
+                self._columns[name] = alone.to_arrow()[0]
             piece = self._columns[name].slice(start, size)
             return piece.chunk(0) if piece.num_chunks == 1 else piece.combine_chunks()
 
         return ArrowCells(column, size, self.location.name, start, self.notation)
 
     def rebuilt(self, scaled: Sequence[str], y: Floats, kept: Mask) -> Any:
-        frame = self.frame
         fresh = pa.table(list(map(from_numbers, y)), list(scaled))
-        frame = frame.with_columns(
-            *nw.from_arrow(fresh, backend=frame.implementation).iter_columns()
-        )
+        scaled_frame = nw.from_arrow(fresh, backend=self.frame.implementation)
+        frame = self.frame.with_columns(*scaled_frame.iter_columns())
         result = frame.to_native()
         if not isinstance(result, pa.Table):
             return result if kept.all() else frame[np.flatnonzero(kept)].to_native()

@@ -43,12 +43,10 @@ class _FrameCells(ArrowCells):
 
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         def spell(cell: Any) -> str:
+            if isinstance(cell, str):
+                return cell.strip()
             # A number among text is there, but shows no notation.
-            return (
-                cell.strip()
-                if isinstance(cell, str)
-                else "0" * (isinstance(cell, Number) and cell == cell)
-            )
+            return "0" if isinstance(cell, Number) and cell == cell else ""
 
         return [list(map(spell, np.asarray(self.values(name)[rows], object))) for name in names]
 

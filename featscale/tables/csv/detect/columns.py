@@ -11,6 +11,8 @@ from featscale.values.units import shared_unit, without
 
 # How many neighbours, and how many of their columns, are looked at.
 NEIGHBOURS, MOST_COLUMNS = 12, 200
+# How many rows of notes are looked for below a table.
+MOST_NOTES = 6
 _EXCUSE = re.compile(
     r"[-–—.*_]+|#\S+|-?inf(inity)?|n\.?[ad]\.?|not?[ _-]\w+|un(known|available|defined)"
     r"|missing|absent|lost|pending|refused|error|nil",

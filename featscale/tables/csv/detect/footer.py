@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from featscale.tables.csv.cells import CsvCells
-from featscale.tables.csv.detect.columns import MOST_COLUMNS, NEIGHBOURS, cross
-from featscale.tables.csv.detect.separator import Row, is_number, is_phrase
-from featscale.values.units import unit_of
+from featscale.tables.csv.detect.columns import MOST_COLUMNS, MOST_NOTES, NEIGHBOURS, cross
+from featscale.tables.csv.detect.separator import Row, is_amount, is_phrase
 
-_MOST_NOTES = 6
 # With more gaps than this, they are the table's own spacing.
 _MOST_GAPS = 20
 
@@ -18,9 +16,9 @@ def ends_table(rest: Sequence[Row], width: int, after_gap: bool) -> bool:
     """Whether a row that does not fit, the first of `rest`, is more than a broken one."""
     rest = [row for row in rest if row.filled]
     fitting = [row.cells for row in rest if len(row.cells) == width]
-    if not fitting or (after_gap and 2 * len(fitting) <= len(rest) and len(fitting) <= _MOST_NOTES):
+    if not fitting or (after_gap and 2 * len(fitting) <= len(rest) and len(fitting) <= MOST_NOTES):
         return True
-    return not any(is_number(cell) or unit_of(cell) for cell in fitting[0])
+    return not any(map(is_amount, fitting[0]))
 
 
 def footer_start(cells: CsvCells, closes: bool, cut: bool = False) -> int | None:
@@ -32,18 +30,18 @@ def footer_start(cells: CsvCells, closes: bool, cut: bool = False) -> int | None
     gaps = cells.grid.after_gaps().tolist()
     starts = [row for row in gaps if row < stop] if len(gaps) <= _MOST_GAPS else []
     notes = stop
-    while closes and notes > max(stop - _MOST_NOTES, 1) and _is_remark(cells, notes - 1):
+    while closes and notes > max(stop - MOST_NOTES, 1) and _is_remark(cells, notes - 1):
         notes -= 1
     for start in sorted({*starts, notes} - {stop}):
         above = _rows(cells, max(start - NEIGHBOURS, 0), start)
-        below = _rows(cells, start, min(start + _MOST_NOTES, stop))
+        below = _rows(cells, start, min(start + MOST_NOTES, stop))
         for crossing in (cross(row, above, missing) for row in below):
             if crossing.labels:
                 return start
             if crossing.numbers:
                 break
         else:
-            if start in starts and (start >= notes or (cut and stop - start <= _MOST_NOTES)):
+            if start in starts and (start >= notes or (cut and stop - start <= MOST_NOTES)):
                 return start
     return None
 

@@ -99,9 +99,8 @@ class Top:
             line = first.start + 1
             hint = f"Pass --no-header if the file has none, or --header {line} if these are names."
             whole = self.delimiter.join(first.cells)
-            if len(rows[0].cells) == 1 < width and has_other_marks(
-                number := without(unit_of(whole), whole)
-            ):
+            number = without(unit_of(whole), whole)
+            if len(rows[0].cells) == 1 < width and has_other_marks(number):
                 hint = f"If it is one column of numbers, pass {marks_option(number)}\n{hint}"
             raise FeatscaleError(
                 f"{self.name}, line {line}: this looks like data, not like column names", hint

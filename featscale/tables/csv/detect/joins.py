@@ -8,7 +8,7 @@ from featscale.errors import FeatscaleError, quote
 from featscale.tables.csv.detect.first_lines import Head
 from featscale.tables.csv.detect.header import Top
 from featscale.tables.csv.detect.separator import Row, is_number, is_phrase, split
-from featscale.tables.csv.detect.totals import starts_with_label
+from featscale.tables.csv.detect.totals import LABEL_COLUMNS, starts_with_label
 from featscale.tables.csv.dialect import BOM, Dialect
 
 _APART = "Keep the files apart, and pass their folder or a quoted glob."
@@ -74,7 +74,7 @@ class Joins:
 def _may_end_table(row: Row) -> bool:
     first = row.cells[0].strip()
     is_note = row.filled == 1 and is_phrase(first)
-    return is_note or not first or any(map(starts_with_label, row.cells[:5]))
+    return is_note or not first or any(map(starts_with_label, row.cells[:LABEL_COLUMNS]))
 
 
 def find_joins(

@@ -37,9 +37,8 @@ from featscale.values.numbers import Notation
 
 def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     name, notes, reading, chunks = location.name, [], request.reading, content.chunks
-    trained, expected = (
-        (request.model.origin, request.model.features) if request.model else (None, [])
-    )
+    trained = request.model.origin if request.model else None
+    expected = request.model.features if request.model else []
     first = next(chunks, b"")
     refuse_archive(first, name)
     usual = trained.layout if trained else Layout()

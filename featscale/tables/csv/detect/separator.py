@@ -12,11 +12,11 @@ from featscale.names import fold
 from featscale.options import Reading
 from featscale.tables.csv.cutter import MOST_ROW_BYTES
 from featscale.values.marks import told
-from featscale.values.units import unit_of
+from featscale.values.units import SIGN, unit_of
 
 # A date such as 1.2.2024 is none.
 _NUMBER = re.compile(
-    r"\s*(?!\d+\.\d\d?\.\d+\s*$)[+\-−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?\s*"
+    rf"\s*(?!\d+\.\d\d?\.\d+\s*$){SIGN}(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)?\s*"
 )
 
 
@@ -28,6 +28,11 @@ def is_phrase(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     """In any notation. Good enough to tell a row of names from a row of data."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_amount(cell: str) -> bool:
+    """A number, with or without a sign or unit."""
+    return is_number(cell) or unit_of(cell) != ""
 
 
 def without_hash(cell: str) -> str:
@@ -136,7 +141,7 @@ def _most_regular(lines: Sequence[str], reading: Reading) -> str:
         in_numbers = mark in number_marks and len(rows[0].cells) == 1
         if width > 1 and not in_numbers:
             cells = [cell for row in fitting[-3:] for cell in row.cells[:50]]
-            scores[mark] = len(fitting), sum(is_number(c) or unit_of(c) != "" for c in cells)
+            scores[mark] = len(fitting), sum(map(is_amount, cells))
     # Spaces are everywhere in text. They count only if they uncover more numbers, and no other
     # separator both fits as many rows and has numbers between it.
     fits, numbers = scores.get(" ", (0, 0))

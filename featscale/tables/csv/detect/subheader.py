@@ -6,8 +6,7 @@ from itertools import takewhile
 
 from featscale.errors import FeatscaleError, plural, quote
 from featscale.tables.csv.detect.header import Top
-from featscale.tables.csv.detect.separator import Row, is_number
-from featscale.values.units import unit_of
+from featscale.tables.csv.detect.separator import Row, is_amount, is_number
 
 _TALLEST_FOUND = 8
 
@@ -68,9 +67,7 @@ def _is_like(top: Top, row: Row, cells: Sequence[str], told: bool) -> bool:
 def _labels(top: Top, row: Row) -> set[str]:
     """Its cells in the columns that hold no numbers."""
     columns = zip(row.cells, *top.below(row), strict=False)
-    return {
-        cell for cell, *below in columns if not any(is_number(c) or unit_of(c) for c in below)
-    } - {""}
+    return {cell for cell, *below in columns if not any(map(is_amount, below))} - {""}
 
 
 def _labelled(top: Top, rows: Sequence[Row]) -> int:

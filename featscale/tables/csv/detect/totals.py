@@ -8,6 +8,7 @@ import numpy as np
 from featscale.arrays import Floats, Mask
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.csv.cells import CsvCells
+from featscale.tables.csv.detect.columns import MOST_NOTES
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
@@ -15,8 +16,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 # How far from the left a label is looked for.
-_MOST_COLUMNS = 5
-_MOST_NOTES = 6
+LABEL_COLUMNS = 5
 # Fewer numbers than this add up to the next one by chance.
 _FEWEST_TERMS = 5
 # Among more rows than this, a word that stands once is no category.
@@ -42,7 +42,7 @@ def refuse_totals(
     names = cells.file.names
     row = cells.rows - cells.padding - 1
     # A note below the table, padded with separators, has only a first cell.
-    while row > max(cells.rows - cells.padding - _MOST_NOTES, 0) and _is_note(cells, row):
+    while row > max(cells.rows - cells.padding - MOST_NOTES, 0) and _is_note(cells, row):
         row -= 1
     if row < int(whole):  # A table's first row has nothing above it to add up.
         return
@@ -119,7 +119,7 @@ def _rounds_to(means: Floats, last: Floats, few: bool) -> Mask:
 
 
 def _first_cells(cells: CsvCells, row: int) -> list[str]:
-    names = cells.file.names[:_MOST_COLUMNS]
+    names = cells.file.names[:LABEL_COLUMNS]
     return [cell for (cell,) in cells.spellings(names, np.array([row]))]
 
 
