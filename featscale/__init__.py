@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from featscale.api import Scaler, diff, fit, from_sklearn, inspect, load
     from featscale.report.result import Check, Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check",
     "FeatscaleError",

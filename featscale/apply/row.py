@@ -9,10 +9,9 @@ from featscale.apply.binding import Binding
 from featscale.errors import CellError, UsageError, quote
 from featscale.tables.blocks import Numbers, explain
 from featscale.tables.keys import Keys
-from featscale.tables.memory.pandas_frame import cell_text
 from featscale.values.keys import of_value, spelt_of
 from featscale.values.numbers import Notation
-from featscale.values.row import read_cell, row_notation
+from featscale.values.row import read_value, row_notation
 
 
 def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -50,11 +49,5 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
 
 
-def _number(value: Any, notation: Notation, name: str, is_boolean: bool) -> float | None:
-    """NaN for a missing value, and None for one that is no number."""
-    if isinstance(value, np.floating):
-        return float(notation.blank_sentinels(np.array([value], np.float64), type(value))[0])
-    if isinstance(value, int | np.bool_) and abs(int(value)) < 1e308:
-        return float(value)
-    cell = cell_text(value, notation.decimal) or ""
-    return read_cell(cell, notation, name, is_boolean, isinstance(value, str))
+# A huge `--na` token overflows when it is compared with a float32.
+_number = np.errstate(over="ignore")(read_value)

@@ -7,7 +7,7 @@ from dataclasses import Field, dataclass, fields, is_dataclass
 from typing import Any
 
 from featscale.errors import UsageError, as_utf8
-from featscale.options import kinds_of
+from featscale.options import Recipe, kinds_of
 
 
 def _value(field: Field[Any], given: Any) -> Any:
@@ -46,7 +46,8 @@ class Invocation:
         if (path := values.get("config")) is not None:
             from featscale.jobs.config import configured
 
-            settings = configured(path, {name: values[name] for name in self.typed & values.keys()})
+            typed = {name: values[name] for name in self.typed & values.keys()}
+            settings = configured(path, typed, fits=Recipe in groups.values())
             values |= {name: settings[name] for name in values.keys() & settings}
         for name, group in groups.items():
             given = {field.name: values.pop(field.name) for field in fields(group)}

@@ -94,6 +94,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         tuple(
             chain.columns for (choice, _), chain in zip(layout, chains, strict=True) if choice.pool
         ),
+        selection.ruling.guessed,
     )
     profile = Profile.of(moments, sample, found.rows).take(_order(layout))
     remarks += filter(None, [selection.ruling.note])

@@ -10,11 +10,11 @@ from featscale.values.numbers import MISSING
 Role = Literal["train", "held out"]
 
 _ROLES: dict[Role, re.Pattern[str]] = {
-    "train": re.compile(r"[xy]?train(ing)?(set|data)?"),
-    "held out": re.compile(r"[xy]?(test(ing)?|val|valid|validation|h[eo]ldout)(set|data)?"),
+    "train": re.compile(r"(df|[xy])?train(ing)?(set|data|df)?"),
+    "held out": re.compile(r"(df|[xy])?(test(ing)?|val|valid|validation|h[eo]ldout)(set|data|df)?"),
 }
 # These mean a split only beside a training one.
-_AMBIGUOUS = {"dev", "eval", "evaluation"}
+_AMBIGUOUS = {"dev", "eval", "evaluation", "validate"}
 _FILLERS = {"public", "private", "set", "data", "split"}
 # A column with more values than this is no list of splits.
 MOST_LABELS = 8

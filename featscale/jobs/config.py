@@ -26,9 +26,11 @@ _OPTIONS = {
 _MOST_BYTES = 16 << 20
 
 
-def configured(path: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[str, Any]:
     """The file's values, with those `given` in their place."""
     settings = _load(path)
+    if not fits:  # The training file's footer would cost another file its last rows.
+        settings.pop("skip_footer", None)
     merged = {**settings, **given}
     # A condition or a chain replaces only its like, because a lost bound would be a leak.
     for name in {"where", "scale"} & given.keys() & settings.keys():

@@ -52,6 +52,7 @@ def dumps(model: Model, source_path: str | None) -> bytes:
             "booleans": _inline(origin.booleans),
             "units": _inline(origin.units),
             "marks": origin.marks and _inline(origin.marks._asdict()),
+            **({"guessed_point": True} if origin.guessed_point else {}),
             "layout": _inline(asdict(origin.layout)),
         },
         "target": model.target,
@@ -178,6 +179,7 @@ def _load_model(document: dict[str, Any]) -> Model:
         reading["units"],
         source.get("weight"),
         tuple(map(tuple, source.get("shared", ()))),
+        reading.get("guessed_point", False),
     )
     try:
         "a".encode(origin.layout.encoding or "utf-8")

@@ -166,6 +166,8 @@ class Weight:
                 hint = "Every training row needs a number from 0 up, and one with 0 is left out."
                 if (row := int(bad.argmax())) in np.flatnonzero(numbers.text.get(0, ())):
                     hint += "\nIf it has other marks, name them with --decimal or --thousands."
+                elif np.isnan(weights[row]):
+                    hint += "\nThis cell counts as missing, as every --na token does."
                 raise CellError(0, row, "cannot be a weight", hint)
         return weights
 

@@ -103,6 +103,8 @@ class Ruling:
     # The columns on whose word it rests.
     witnesses: frozenset[str] = frozenset()
     note: str | None = None
+    # Whether cells such as 1.250 were taken for fractions, with nothing to prove it.
+    guessed: bool = False
 
 
 def told(decimal: str | None, thousands: str | None) -> Marks | None:
@@ -142,7 +144,14 @@ class Case:
             return self._with_thousands(decimal, "", witnesses)
         if wary or (self._having("thousands", ".") and not self._points_are_usual):
             self._refuse_doubt(".")
-        return Ruling(Notation(wary=self._separator == ";"))
+        # Once 1.250 has been read as a fraction, no later file or row may make it 1250.
+        marks = Marks(".") if self._point_is_unproved else None
+        return Ruling(Notation(wary=self._separator == ";"), marks, guessed=bool(marks))
+
+    @property
+    def _point_is_unproved(self) -> bool:
+        proof = self._having("decimal", ".") or self._having("thousands", ",")
+        return bool(self._having("doubtful", ".")) and not proof
 
     def _carries_over(self, stored: Marks) -> bool:
         if stored.decimal == ",":
@@ -201,7 +210,8 @@ class Case:
             used += other * (other not in used)
         notation = Notation(decimal, used + other * (usual and other not in used), settled=True)
         names = frozenset(column.name for column in witnesses)
-        return Ruling(notation, Marks(decimal, used), names, note)
+        guessed = decimal == "." and self._point_is_unproved
+        return Ruling(notation, Marks(decimal, used), names, note, guessed)
 
     def _refuse_doubt(self, mark: str) -> None:
         for column in self._having("doubtful", mark):

@@ -26,7 +26,7 @@ def row_notation(
 
 
 def read_value(value: Any, notation: Notation, name: str, is_boolean: bool) -> float | None:
-    """Like `read_cell`, for a value of any type."""
+    """NaN for a missing value, and None for one that is no number."""
     # NumPy's scalars are told by their traits, because it may not be installed.
     kind = type(value)
     if isinstance(value, int) or kind.__name__ in ("bool", "bool_"):
@@ -37,13 +37,12 @@ def read_value(value: Any, notation: Notation, name: str, is_boolean: bool) -> f
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     if isinstance(value, Number):
         text = text.replace(".", notation.decimal)
-    return read_cell(text, notation, name, is_boolean, isinstance(value, str))
+    return _read_cell(text, notation, name, is_boolean, isinstance(value, str))
 
 
-def read_cell(
+def _read_cell(
     cell: str, notation: Notation, name: str, is_boolean: bool, is_text: bool
 ) -> float | None:
-    """NaN for a missing value, and None for one that is no number."""
     cell = cell.strip()
     if cell not in notation.missing:
         written, cell = cell, without(notation.units.get(name, ""), cell)

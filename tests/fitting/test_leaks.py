@@ -227,7 +227,7 @@ def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli):
         ("ab_test_train", "ab_test_test"),
         *(
             ("train", held)
-            for held in ("testset", "testing", "Xtest", "heldout", "hold_out", "dev")
+            for held in ("testset", "testing", "Xtest", "heldout", "hold_out", "dev", "testdf")
         ),
         ("2024/data", "2024/TEST_DATA"),
         ("train/train", "val/train"),

@@ -75,3 +75,10 @@ def test_a_condition_replaces_only_its_like(cli, data):
         assert f"on {rows} rows" in result.err
         assert "maxabs: px_a\n  sqrt: px_b" in result.err
         assert f"on {rows} rows" in featscale.fit(data, config="scale.toml", where=where).notes[0]
+
+
+def test_the_training_footer_costs_another_file_no_row(cli):
+    write("c.toml", 'params = "s.json"\nskip-footer = 1\n')
+    cli("fit", write("train.csv", "k,x\na,2\nb,4\nTotal,6\n"), "--config", "c.toml")
+    new = write("new.csv", "k,x\nc,2\nd,5\n")
+    assert cli("transform", new, "--config", "c.toml").cells("x") == ["-1.0", "2.0"]

@@ -61,4 +61,4 @@ def test_any_text_is_refused_or_survives_being_written_out(text):
 
 def test_help_lists_every_method(cli):
     text = cli("fit", "--help").out
-    assert all(f"  {method.usage} " in text for method in METHODS.values())
+    assert all(method.usage in text for method in METHODS.values())

@@ -159,3 +159,14 @@ def test_text_in_a_frame_is_read_as_in_its_file():
     assert scaler.transform(frame)["x"].tolist() == [0.5, 1, 0]
     with pytest.raises(featscale.FeatscaleError, match="Give it as a number"):
         scaler.transform({"x": "1.500"})
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize("held_out", [["0,5"], ["0,5"] * 9, ["1.234,5"] * 9])
+def test_a_point_read_as_a_decimal_stays_one_beside_later_commas(cli, separator, held_out):
+    rows = [("split", "x"), ("train", "1.250"), ("train", "2.500")]
+    rows += [("test", f'"{cell}"') for cell in held_out]
+    write("d.txt", "".join(separator.join(row) + "\n" for row in rows))
+    cli("fit", "d.txt", "--where", "split=train", "-p", "s.json")
+    for command in (["fit-transform", "d.txt", "--where=split=train"], ["transform", "d.txt"]):
+        assert "--decimal" in cli(*command, "-p", "s.json", "-o", "out.csv", code=1).err

@@ -111,7 +111,7 @@ def _notes(old: Model, columns: list[Document], regrouped: str | None) -> list[s
     if regrouped:
         notes.append(f"{regrouped}, so the shifts are those of the ungrouped fits")
     if lost := [column["name"] for column in columns if column["shift"] is None]:
-        notes.append(f"some ordinary values have no result under both sidecars: {listing(lost)}")
+        notes.append(f"one of the sidecars has no result for some ordinary values: {listing(lost)}")
     return notes
 
 

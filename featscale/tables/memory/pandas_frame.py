@@ -16,7 +16,7 @@ from featscale.tables.location import Location
 from featscale.tables.memory.base import MemoryFile
 
 
-def cell_text(value: Any, decimal: str = ".") -> str | None:
+def _cell_text(value: Any, decimal: str = ".") -> str | None:
     """A Python value as the CSV cell that would hold it."""
     if isinstance(value, Number):
         text = repr(float(value)) if isinstance(value, float | np.floating) else str(value)
@@ -134,7 +134,7 @@ def _to_arrow(values: Any, decimal: str = ".") -> Any:
             cells = np.where(pd.isna(values), None, values)
             if pd.api.types.infer_dtype(cells) == "boolean":
                 return pa.array(cells, pa.bool_())
-            return pa.array([cell_text(cell, decimal) for cell in cells], pa.large_string())
+            return pa.array([_cell_text(cell, decimal) for cell in cells], pa.large_string())
         # Arrow has no long doubles and no foreign byte order.
         native = np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("=")
         values = values.astype(native, copy=False)
