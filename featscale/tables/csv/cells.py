@@ -89,13 +89,9 @@ class CsvCells(Cells):
             wasteful = self.rows < _FEW_ROWS or grid.share_of(positions) < _SMALL_SHARE
             if wasteful and delimiter != " " and b"\x1f" not in grid.data:
                 layout = {"sep": "\x1f", "lineterminator": delimiter, "names": [0]}
-                count = min(self.rows * len(positions) // _STRIP_CELLS + 1, len(positions))
-                strips = np.array_split(positions, count)
-                parts = [
-                    self._read(grid.cells_alone(s), self.rows * len(s), layout) for s in strips
-                ]
-                if all(parts):
-                    return positions, np.vstack([p[1].reshape(self.rows, -1).T for p in parts if p])
+                cells = self.rows * len(positions)
+                if found := self._read(grid.cells_alone(positions), cells, layout):
+                    return positions, found[1].reshape(self.rows, -1).T
             names = range(len(self.file.names))
             layout = {"sep": delimiter, "names": names, "usecols": positions.tolist()}
             if found := self._read(grid.rows_alone(), self.rows, layout):

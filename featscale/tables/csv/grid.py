@@ -179,9 +179,12 @@ class Grid:
         firsts, stops = adjacent_runs(positions)
         starts, ends = self.edges[:, positions[firsts]] + 1, self.edges[:, positions[stops - 1] + 1]
         splicer = Splicer()
-        runs = splicer.add(self.data, starts, ends)
-        between = np.full_like(runs, splicer.literal(self.dialect.delimiter.encode()))
-        return bytes(splicer.join(np.stack([runs, between], axis=-1)))
+        # Each run comes with the byte after it, which at the end of a row is no separator yet.
+        text = bytearray(splicer.join(splicer.add(self.data, starts, ends + 1)))
+        np.frombuffer(text, np.uint8)[np.cumsum(ends + 1 - starts) - 1] = ord(
+            self.dialect.delimiter
+        )
+        return bytes(text)
 
     def share_of(self, positions: Ints) -> float:
         """Roughly how much of the text these columns are."""
