@@ -24,8 +24,10 @@ demo: $(VENV)/has-core
 	head -n 4 build/demo/test.scaled.csv
 	$(BIN)/featscale check sample_data/test.csv -p build/demo/scaler.json
 
+# Many tests start the command, and PYTHONDONTWRITEBYTECODE would have each one compile it.
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+	$(BIN)/python -m compileall -q featscale
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .

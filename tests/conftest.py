@@ -6,6 +6,10 @@ import pytest
 from hypothesis import settings
 from support import SAMPLES, Result
 
+# Each test process has one core, on which a library's pool of threads would only spin.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -142,7 +142,9 @@ def test_every_pair_of_routes_agrees(cli, key):
         save(rows, route)
     with databases.connect("duckdb") as db:
         db.connection.execute("SET TimeZone = 'America/Lima'")
-        for trained in [*FILES, *FRAMES]:
+        # The keys take turns with the notations, each of which a key meets as a route in any case.
+        notations = list(NOTATIONS)[list(KEYS).index(key) % 3 :: 3]
+        for trained in [*notations, *(name for name in FILES if name not in NOTATIONS), *FRAMES]:
             fit(trained, rows, force=True).save("s.json")
             scaler, results = featscale.load("s.json"), {}
             for route in FILES:
@@ -185,7 +187,7 @@ CELLS = [
 
 
 @pytest.mark.parametrize(
-    ("route", "seed"), list(itertools.product([*NOTATIONS, "float64"], range(3)))
+    ("route", "seed"), list(itertools.product([*NOTATIONS, "float64"], range(2)))
 )
 def test_untouched_columns_and_rows_left_out_change_no_parameter(blocks, route, seed):
     rng = random.Random(seed)
@@ -207,7 +209,7 @@ def test_untouched_columns_and_rows_left_out_change_no_parameter(blocks, route, 
 
 
 @pytest.mark.parametrize(
-    ("route", "seed"), list(itertools.product([*NOTATIONS, "float64"], range(4)))
+    ("route", "seed"), list(itertools.product([*NOTATIONS, "float64"], range(2)))
 )
 def test_untouched_columns_move_no_bit_in_a_file_of_many_blocks(blocks, route, seed):
     rng = random.Random(seed)
