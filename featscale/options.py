@@ -57,6 +57,13 @@ def _wanted(declared: Field[Any], value: Any) -> str | None:
     return f"a {'whole ' * whole}number {limits}"
 
 
+class FromFile(str):
+    """An `-s` of a config file, which gives way where one on the command line has its columns."""
+
+    def __str__(self) -> str:
+        return self
+
+
 class Options:
     """A group of options. The choices and limits that its fields declare are checked here."""
 

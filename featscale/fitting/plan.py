@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from featscale.errors import UsageError, listing, quote
 from featscale.names import Names
-from featscale.options import Recipe
+from featscale.options import FromFile, Recipe
 from featscale.scan.notation import weight_of, where_of
 from featscale.steps.syntax import Call, parse_chain
 from featscale.steps.table import AUTO, NONE
@@ -124,7 +125,10 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
             excluded.setdefault(name, False)
     pick = _Picker(names, excluded, reserved)
 
-    choices = _scaled(scales, pick, target)
+    choices: dict[str, Choice | None] = {}
+    for from_file in (True, False):
+        layer = (isinstance(text, FromFile) == from_file for text in recipe.scale)
+        choices |= _scaled(list(compress(scales, layer)), pick, target)
     for name in pick(*recipe.columns):
         if name == target and name not in choices:
             raise UsageError(f"-c names the target {quote(name)}", f"To scale it: -s {name}=CHAIN")

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from featscale.errors import FeatscaleError, UsageError, quote
 from featscale.fitting.plan import parse_choices
 from featscale.names import fold, pools
-from featscale.options import Policy, Reading, Recipe, Running, Writing
+from featscale.options import FromFile, Policy, Reading, Recipe, Running, Writing
 from featscale.tables.location import Location
 from featscale.tables.ordering import SIGNS
 from featscale.tables.where import split
@@ -32,18 +32,20 @@ def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[s
     if not fits:  # The training file's footer would cost another file its last rows.
         settings.pop("skip_footer", None)
     merged = {**settings, **given}
-    # A condition or a chain replaces only its like, because a lost bound would be a leak.
-    for name in {"where", "scale"} & given.keys() & settings.keys():
-        replaced = {_subject(name, text) for text in given[name]}
-        kept = (text for text in settings[name] if _subject(name, text) not in replaced)
-        merged[name] = (*kept, *given[name])
+    if "scale" in given and "scale" in settings:
+        merged["scale"] = (*map(FromFile, settings["scale"]), *given["scale"])
+    # A condition replaces only its like, because a lost bound would be a leak.
+    if "where" in given and "where" in settings:
+        replaced = set(map(_subject, given["where"]))
+        kept = (text for text in settings["where"] if _subject(text) not in replaced)
+        merged["where"] = (*kept, *given["where"])
     return merged
 
 
-def _subject(option: str, text: str) -> tuple[str, str]:
-    """The columns that it is about, and for a condition which way it points."""
-    columns, sign, _ = split(text, None) if option == "where" else text.rpartition("=")
-    return fold(columns), sign[:1]
+def _subject(condition: str) -> tuple[str, str]:
+    """Its column, and which way it points."""
+    column, sign, _ = split(condition, None)
+    return fold(column), sign[:1]
 
 
 def _load(path: Any) -> dict[str, Any]:

@@ -82,3 +82,19 @@ def test_the_training_footer_costs_another_file_no_row(cli):
     cli("fit", write("train.csv", "k,x\na,2\nb,4\nTotal,6\n"), "--config", "c.toml")
     new = write("new.csv", "k,x\nc,2\nd,5\n")
     assert cli("transform", new, "--config", "c.toml").cells("x") == ["-1.0", "2.0"]
+
+
+@pytest.mark.parametrize(
+    ("in_file", "typed", "methods"),
+    [
+        ("a", "a:b", {"a": "minmax", "b": "minmax", "c": "standard"}),
+        ('"a,b"', "a", {"a": "minmax", "b": "log", "c": "standard"}),
+        ('"*"', "b,a", {"a": "minmax", "b": "minmax", "c": "log"}),
+    ],
+)
+def test_a_chain_on_the_command_line_wins_for_its_columns(cli, in_file, typed, methods):
+    write("c.toml", f'[scale]\n{in_file} = "log"\n')
+    data = write("t.csv", "a,b,c\n2,3,4\n5,7,9\n")
+    cli("fit", data, "--config", "c.toml", "-s", f"{typed}=minmax")
+    assert featscale.load("t.scaler.json").methods == methods
+    assert featscale.fit(data, config="c.toml", scale={typed: "minmax"}).methods == methods
