@@ -23,10 +23,11 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     origin = binding.origin
     told = Notation(na=origin.na, sentinels=origin.sentinels, units=origin.units)
     notation = row_notation(values, told, *origin.marks_for(""))
-    numbers = [
-        value if type(value) is float else _number(value, notation, name, name in reader.booleans)
-        for name, value in values.items()
-    ]
+    with np.errstate(over="ignore"):  # A huge `--na` token is compared with a float32.
+        numbers = [
+            v if type(v) is float else read_value(v, notation, name, name in reader.booleans)
+            for name, v in values.items()
+        ]
     x = np.array(numbers, np.float64)[:, None]
     text = {column: np.ones(1, np.bool_) for column, n in enumerate(numbers) if n is None}
     keys = None
@@ -47,7 +48,3 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
         raise explain(error, "the row", name, str(values[name]), unit) from None
     scaled = zip(reader.columns, y, strict=True)
     return {**row, **{labels[name]: None if v != v else v for name, v in scaled}}
-
-
-# A huge `--na` token overflows when it is compared with a float32.
-_number = np.errstate(over="ignore")(read_value)
