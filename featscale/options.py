@@ -82,11 +82,11 @@ class Columns(Options):
     """Which columns to scale."""
 
     columns: Sequence[str] = option(
-        (), "-c --columns", "COLS", "Scale exactly these: age,px_*,first:last."
+        (), "-c --columns", "COLS", "Exactly these columns: age,px_*,first:last."
     )
     exclude: Sequence[str] = option((), "-x --exclude", "COLS", "Leave these alone.")
     target: str | None = option(
-        None, "-t --target", "COLUMN", "The label: left alone unless -s names it.", once=True
+        None, "-t --target", "COLUMN", "The label, which is not scaled by default.", once=True
     )
 
 
