@@ -220,11 +220,8 @@ def inspect(
     The keywords are the options of `featscale inspect`, such as columns, target and where.
     """
     columns, rows, reading, running = as_options(options, Columns, Filter, Reading, Running)
-    subject, model, picture = (
-        _unwrap(data),
-        _unwrap(scaler),
-        Plot.of(_path(plot), inspect_report.draw),
-    )
+    subject, model = _unwrap(data), _unwrap(scaler)
+    picture = Plot.of(_path(plot), inspect_report.draw)
     with Session(running) as session:
         document = inspect_subject(session, subject, model, columns, rows, reading, picture)
     return Report(document, inspect_report.page)

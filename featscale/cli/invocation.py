@@ -28,7 +28,7 @@ def _value(field: Field[Any], given: Any) -> Any:
 
 @dataclass(frozen=True)
 class Invocation:
-    """It can be pickled."""
+    """Holds nothing of Typer, so a process that has not loaded Typer can run it."""
 
     command: Callable[..., int | None]
     values: dict[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from featscale.errors import listing, plural
-from featscale.jobs.inspect.statistics import Document
+from featscale.jobs import Document
 from featscale.report.figures import number, percent, sparkline
 from featscale.report.page import Page, Table
 from featscale.report.tone import Tone

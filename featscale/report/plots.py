@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from featscale.arrays import Floats
 from featscale.errors import visible
-from featscale.jobs.inspect.statistics import Document
+from featscale.jobs import Document
 from featscale.report.figures import number, percent
 from featscale.report.tone import Tone, tone_of
 

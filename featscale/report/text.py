@@ -56,20 +56,22 @@ class Screen:
     def _folded(self, table: Table) -> Iterator[str]:
         headers, fold = table.headers, table.fold
         rows = [table.titles, *(list(map(self._spelt, row)) for row in table.cells())]
+        widths = _widths(rows)
         least = (
             width if header[0] in ">=" else min(width, _COMFORTABLE)
-            for header, width in zip(headers, _widths(rows), strict=True)
+            for header, width in zip(headers, widths, strict=True)
         )
         if fold is None or sum(least) + len(headers) - 1 <= self.console.width:
-            yield from self._table(headers, rows)
+            yield from self._table(headers, rows, widths)
             return
-        yield from self._table(headers[:fold], [row[:fold] for row in rows if any(row[1:fold])])
+        first = [row[:fold] for row in rows if any(row[1:fold])]
+        yield from self._table(headers[:fold], first, _widths(first))
         yield ""
         rest = [[row[0], *row[fold:]] for row in rows if any(row[fold:])]
-        yield from self._table([headers[0], *headers[fold:]], rest)
+        yield from self._table([headers[0], *headers[fold:]], rest, _widths(rest))
 
-    def _table(self, headers: Sequence[str], rows: _Rows) -> Iterator[str]:
-        widths, gaps = _widths(rows), len(headers) - 1
+    def _table(self, headers: Sequence[str], rows: _Rows, widths: list[int]) -> Iterator[str]:
+        gaps = len(headers) - 1
         gap = " " * (2 if sum(widths) + 2 * gaps <= self.console.width else 1)
         soft = [i for i, header in enumerate(headers) if header[0] not in ">="]
         for _ in range(sum(widths) + gaps - self.console.width):

@@ -101,12 +101,8 @@ def _notation_of(
     # In a typed table, text is taken for numbers only on request.
     written = [name for name in texts if files[0].separator or name in asked]
     ruling, evidence = _judge(source, files, written, named, rows, origin, units)
-    if (
-        origin
-        and origin.guessed_point
-        and "." in ruling.notation.thousands
-        and not ruling.notation.stated
-    ):
+    points_group = "." in ruling.notation.thousands and not ruling.notation.stated
+    if origin and origin.guessed_point and points_group:
         raise FeatscaleError(
             f"{source.location.name} has points between thousands, and fit took a point such as "
             "that in 1.250 for the decimal mark",

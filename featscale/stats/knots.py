@@ -40,10 +40,9 @@ class KnotSearch:
     def _cell(self, x: Floats, which: Ints) -> Ints:
         position = (x - self._low.take(which)) * self._scale.take(which)
         # `fmax` also puts a missing value in the first cell.
-        inside = np.minimum(
-            np.fmax(position, 0, out=position), self._last.take(which), out=position
-        )
-        cell: Ints = inside.astype(np.intp) + self._offset.take(which)
+        np.fmax(position, 0, out=position)
+        np.minimum(position, self._last.take(which), out=position)
+        cell: Ints = position.astype(np.intp) + self._offset.take(which)
         return cell
 
     def find(self, lists: Ragged, x: Floats) -> Ints:

@@ -76,10 +76,8 @@ class Workers:
         else:
             processes = self._processes = self._processes or self._start_processes(self.jobs)
             if work is Work.FILES:
-                lists = processes.map(
-                    partial(run_parts, task), batched(parts, _HANDFUL, strict=False)
-                )
-                results = _flattened(lists)
+                handfuls = batched(parts, _HANDFUL, strict=False)
+                results = _flattened(processes.map(partial(run_parts, task), handfuls))
             elif sink and sink.file:
                 results, sink = processes.map(task, items, sink.file), None
             else:

@@ -10,7 +10,6 @@ from featscale.jobs.compare import rows
 from featscale.jobs.compare.problem import Problem, pose
 from featscale.jobs.session import Session
 from featscale.options import Comparing, Reading, Recipe
-from featscale.steps.table import AUTO
 from featscale.tables.source import Source
 
 if TYPE_CHECKING:
@@ -51,4 +50,4 @@ def _candidate(text: str) -> str:
     choice = None if text.strip().lower() == "raw" else parse_choices(Recipe(method=text))[0]
     if choice is None:
         raise UsageError("-m takes a way to scale; raw data is always among the candidates")
-    return "+".join([*map(str, choice.calls), *[AUTO] * choice.auto])
+    return str(choice)

@@ -24,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from featscale.arrays import Floats
 from featscale.errors import FeatscaleError
+from featscale.fitting.plan import parse_choices
 from featscale.jobs.compare.metric import choose, guessing
 from featscale.jobs.compare.problem import FOLDS, Problem
 from featscale.jobs.fit import fit
@@ -31,7 +32,6 @@ from featscale.jobs.in_memory import InMemory
 from featscale.jobs.session import Session
 from featscale.listener import Listener
 from featscale.options import Policy, Reading, Recipe, Running
-from featscale.steps.syntax import parse_chain
 
 SEED = 0
 RAW = "raw"
@@ -175,8 +175,8 @@ def cross_validate(
 
 
 def _why_not(method: str, metric: str) -> str:
-    steps = "" if method == RAW else re.sub(r"\+?auto$", "", method)
-    calls = parse_chain(steps) if steps else ()
+    choice = None if method == RAW else parse_choices(Recipe(method=method))[0]
+    calls = choice.calls if choice else ()
     if needs := [f"{call.name} needs {call.kind.domain}" for call in calls if call.kind.domain]:
         return ", and ".join(needs)
     return f"the values are too extreme for a model, or a prediction does not suit {metric}"

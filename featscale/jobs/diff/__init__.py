@@ -1,20 +1,16 @@
 """`diff`: what a refit has changed."""
 
 import math
-from itertools import compress
-from typing import Any
 
 from featscale.apply.match import find_columns
 from featscale.errors import UsageError, listing, plural
-from featscale.jobs import sidecar_file
+from featscale.jobs import Document, sidecar_file
 from featscale.jobs.diff.shift import Pairs, shifts
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Diffing
 from featscale.tables.location import Location
 from featscale.values.keys import spelt_of
-
-type Document = dict[str, Any]
 
 
 def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
@@ -117,12 +113,10 @@ def _notes(old: Model, columns: list[Document], regrouped: str | None) -> list[s
 
 def _problems(document: Document, regrouped: str | None) -> list[str]:
     columns = document["columns"]
-    names = [column["name"] for column in columns]
+    shifted = [column["name"] for column in columns if not column["ok"]]
     found = {
-        f"shifted by more than {document['max_shift']:g}": [
-            *compress(names, (not c["ok"] for c in columns))
-        ],
-        "with another method": [*compress(names, (c["method_changed"] for c in columns))],
+        f"shifted by more than {document['max_shift']:g}": shifted,
+        "with another method": [column["name"] for column in columns if column["method_changed"]],
         "added": document["columns_added"],
         "removed": document["columns_removed"],
     }

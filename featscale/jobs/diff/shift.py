@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +35,19 @@ class _Side:
     model: Model
     columns: Ints
 
-    @property
+    @cached_property
     def mixed(self) -> Mask:
         """Those whose results depend on the rest of the row."""
         chains = self.model.chains
         return np.array([chain.by_row for chain in chains for _ in chain.columns])[self.columns]
+
+    @cached_property
+    def _ties(self) -> dict[str, Ties | None]:
+        return {
+            name: Ties.of(chain, i, self.model.was_single[name])
+            for chain in self.model.chains
+            for i, name in enumerate(chain.columns)
+        }
 
     def scale(self, x: Floats, groups: Ints) -> Floats:
         """`x` is columns × groups × values. Unlike `transform`, this gives NaN for a bad one."""
@@ -53,7 +62,7 @@ class _Side:
                 y = step.for_rows(group).apply(y)
             y = np.array(y)
             for i, name in enumerate(chain.columns):
-                if ties := Ties.of(chain, i, model.was_single[name]):
+                if ties := self._ties[name]:
                     ties.correct(raw[i], group, y[i])
             raw[:] = y
         return values[self.columns].reshape(x.shape)
@@ -170,6 +179,8 @@ def _grouped_spread(side: _Side) -> Floats:
         spreads.append(np.abs(y[..., 2] - y[..., 0]) * (std[:, s] / (high - low)))
     known = (np.nan_to_num(np.hstack(parts)) for parts in (centres, spreads))
     spread = _pooled(count / count.sum(axis=1, keepdims=True), *known)
+    if not side.mixed.any():
+        return spread
     # Rows made of each column's own mean and σ say nothing of a step that mixes them.
     assert side.model.profile is not None
     return np.where(side.mixed, _spread(side, side.model.profile.take(side.columns)), spread)

@@ -5,11 +5,10 @@ from typing import Any
 
 from featscale.apply.match import bind
 from featscale.errors import UsageError
-from featscale.jobs import sidecar_file
+from featscale.jobs import Document, sidecar_file
 from featscale.jobs.inspect.data import describe_data
 from featscale.jobs.inspect.effect import describe_effect
 from featscale.jobs.inspect.sidecar import describe_model, describe_profile
-from featscale.jobs.inspect.statistics import Document
 from featscale.jobs.plot import Plot
 from featscale.jobs.session import Session
 from featscale.model.model import Model

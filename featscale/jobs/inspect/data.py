@@ -10,7 +10,8 @@ from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import make_plan
 from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
-from featscale.jobs.inspect.statistics import Document, cached, histograms, statistics
+from featscale.jobs import Document
+from featscale.jobs.inspect.statistics import cached, histograms, statistics
 from featscale.options import Recipe
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan

@@ -12,7 +12,8 @@ from featscale.errors import FeatscaleError
 from featscale.fitting.driver import Job, Rows, View, on
 from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
-from featscale.jobs.inspect.statistics import Document, cached, histograms, statistics
+from featscale.jobs import Document
+from featscale.jobs.inspect.statistics import cached, histograms, statistics
 from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
 from featscale.stats.shape import describe

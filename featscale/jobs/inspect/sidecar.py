@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from featscale.jobs.inspect.statistics import Document, histograms, statistics
+from featscale.jobs import Document
+from featscale.jobs.inspect.statistics import histograms, statistics
 from featscale.model.batch import Batch
 from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import Any
 
 from featscale.arrays import Ints
+from featscale.jobs import Document
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats.histogram import Bins
 from featscale.stats.shape import Shape
-
-type Document = dict[str, Any]
 
 
 def histograms(plotted: bool) -> list[Callable[..., Bins]]:

@@ -1,9 +1,9 @@
 """A comparison as JSON and as a table."""
 
 from dataclasses import asdict
-from typing import Any
 
 from featscale.errors import listing, plural, quote
+from featscale.jobs import Document
 from featscale.jobs.compare import Compared
 from featscale.jobs.compare.problem import FOLDS
 from featscale.jobs.compare.scores import OVERALL, SEED
@@ -12,8 +12,6 @@ from featscale.report.compare.command import fit_command
 from featscale.report.figures import number
 from featscale.report.page import Page, Table
 from featscale.report.tone import Tone
-
-type Document = dict[str, Any]
 
 _TITLES = {"knn": "neighbours", "svm": "SVM", "r2": "R²", "accuracy": "Accuracy"}
 # The tree stands apart, because it is not part of the overall score.

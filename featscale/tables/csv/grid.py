@@ -181,9 +181,8 @@ class Grid:
         splicer = Splicer()
         # Each run comes with the byte after it, which at the end of a row is no separator yet.
         text = bytearray(splicer.join(splicer.add(self.data, starts, ends + 1)))
-        np.frombuffer(text, np.uint8)[np.cumsum(ends + 1 - starts) - 1] = ord(
-            self.dialect.delimiter
-        )
+        last_bytes = np.cumsum(ends + 1 - starts) - 1
+        np.frombuffer(text, np.uint8)[last_bytes] = ord(self.dialect.delimiter)
         return bytes(text)
 
     def share_of(self, positions: Ints) -> float:

@@ -136,12 +136,10 @@ class CsvWriter(Writer):
         rows = np.ascontiguousarray(rows)
         text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
         if np.isnan(rows).any():
-            # No number has these letters, and dropping them is quicker than replacing the word.
-            text = (
-                text.replace(b"null", self.missing)
-                if self.missing
-                else text.translate(None, b"nul")
-            )
+            if self.missing:
+                text = text.replace(b"null", self.missing)
+            else:  # No number has these letters, and dropping them is quicker than replacing.
+                text = text.translate(None, b"nul")
         separator = mark + self.dialect.joint + mark
         if mark:
             text = text.replace(b",", separator).replace(b".", b",")

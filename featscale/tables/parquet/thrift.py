@@ -11,7 +11,7 @@ _SIZES = {1: 1, 2: 1, 3: 1, 7: 8, 13: 16}
 type Struct = dict[int, tuple[int, Any]]
 # The fields to open, each a struct or a list of structs, with what to open inside it in turn.
 # None splits a list and leaves its items closed.
-type Plan = dict[int, "Plan | None"]
+type Plan = dict[int, Plan | None]
 
 
 def decode(data: bytes, plan: Plan) -> Struct:
