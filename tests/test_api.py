@@ -192,18 +192,18 @@ def test_a_file_is_scaled_into_another_as_by_the_command(cli, samples):
 
 
 @pytest.mark.parametrize(
-    "option",
+    ("option", "message"),
     [
-        {"header": -1},
-        {"header": "infer"},
-        {"header": True},
-        {"header": [0, 1]},
-        {"header_rows": 0},
-        {"delimiter": 5},
+        ({"header": -1}, "--header takes a whole number of at least 1"),
+        ({"header": "infer"}, "--header takes a whole number of at least 1"),
+        ({"header": True}, "--header takes a whole number of at least 1"),
+        ({"header": [0, 1]}, "--header takes a whole number of at least 1"),
+        ({"header_rows": 0}, "--header-rows takes a whole number from 1 to 100"),
+        ({"delimiter": 5}, "delimiter must be text"),
     ],
 )
-def test_reading_options_are_checked_as_on_the_command_line(samples, option):
-    with pytest.raises(featscale.FeatscaleError, match=f"{min(option)[:6]}.* (takes|must be)"):
+def test_reading_options_are_checked_as_on_the_command_line(samples, option, message):
+    with pytest.raises(featscale.FeatscaleError, match=message):
         featscale.fit("train.csv", **option)
 
 

@@ -120,13 +120,14 @@ def test_view(cli):
     lines = [
         line.rstrip() for line in cli("check", new, "-p", "t.scaler.json", code=3).out.splitlines()
     ]
-    assert lines[:6] + lines[7:] == [
+    assert lines == [
         "new.csv: 100 rows against the training data",
         "",
         "column      drift  missing  out of range  result",
         "─────────────────────────────────────────────────",
         "weight[kg]  0.500     same         50.0%  drifted",
         "$x_$        0.000     same             0  ok",
+        "",
         "Drift runs from 0 (alike) to 1 (no overlap). Up to 0.1 passes, and so does a rise of up "
         "to 5 points in the share that is missing.",
         "FAIL: 1 column drifted: weight[kg]",

@@ -134,7 +134,9 @@ def test_with_groups_the_unit_is_the_spread_of_what_they_put_out(method):
     old, new = (featscale.fit(f, method=method, by="g") for f in (frame, later))
     y = old.transform(frame)["x"]
     moved = np.quantile(np.abs(new.transform(frame)["x"] - y), 0.99)
-    assert shifts(old, new)["x"] == pytest.approx(moved / np.std(y), rel=0.05)
+    # Under maxabs the move depends on the value, and a sidecar keeps no percentiles for a group.
+    tolerance = 0.04 if method == "maxabs" else 1e-9
+    assert shifts(old, new)["x"] == pytest.approx(moved / np.std(y), rel=tolerance)
 
 
 def test_groups_that_only_change_in_size_have_not_moved():

@@ -134,8 +134,10 @@ def test_500_columns_fit_in_80(cli):
     rng = np.random.default_rng(0)
     names = [f"a_rather_long_sensor_name_{i}" for i in range(500)]
     pd.DataFrame(rng.normal(-1e-7, 1e-9, (20, 500)), columns=names).to_csv("t.csv", index=False)
-    text = cli("inspect", "t.csv").out.partition("-m auto")[0]
-    assert max(map(len, text.splitlines())) <= 80
+    text = cli("inspect", "t.csv").out
+    *lines, sentence = text.splitlines()
+    assert sentence.startswith("-m auto")  # A pipe gets a sentence on one line.
+    assert max(map(len, lines)) <= 80
     assert "…" not in text
 
 

@@ -61,4 +61,5 @@ def test_any_text_is_refused_or_survives_being_written_out(text):
 
 def test_help_lists_every_method(cli):
     text = cli("fit", "--help").out
-    assert all(method.usage in text for method in METHODS.values())
+    listed = {word.rstrip(",.") for word in text.split()}
+    assert {method.usage for method in METHODS.values()} <= listed
