@@ -25,7 +25,7 @@ from featscale.stats.moments import Moments
 from featscale.stats.training import Findings, Training
 from featscale.steps.base import Step
 from featscale.values.keys import KeyIndex
-from featscale.values.numbers import Notation
+from featscale.values.marks import notation_of
 
 MOST_SERIES = 2_000_000  # Groups × columns.
 
@@ -54,7 +54,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     choices, left = selection.choices()
     reader = replace(found.reader, columns=tuple(choices))
     index = KeyIndex.of(
-        found.keys, tuple(name in found.typed for name in plan.by), Notation(*marks or ())
+        found.keys, tuple(name in found.typed for name in plan.by), notation_of(marks)
     )
     found.keys.clear()  # The index has them now, and a million take much room.
     if (series := len(index.keys) * len(choices)) > MOST_SERIES:
@@ -94,7 +94,6 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         tuple(
             chain.columns for (choice, _), chain in zip(layout, chains, strict=True) if choice.pool
         ),
-        selection.ruling.guessed,
     )
     profile = Profile.of(moments, sample, found.rows).take(_order(layout))
     remarks += filter(None, [selection.ruling.note])

@@ -57,8 +57,6 @@ class Origin:
     weight: str | None = None
     # The columns of each `--shared`.
     shared: tuple[tuple[str, ...], ...] = ()
-    # Whether cells such as 1.250 were taken for fractions, with nothing to prove it.
-    guessed_point: bool = False
 
     def marks_for(self, separator: str) -> tuple[Marks | None, bool]:
         """The marks that bear on a source with this separator, and whether it is training's."""

@@ -22,8 +22,7 @@ from featscale.stats.ragged import Ragged
 from featscale.steps.base import Step
 from featscale.steps.syntax import Call, parse_chain
 from featscale.values.keys import KeyIndex
-from featscale.values.marks import Marks
-from featscale.values.numbers import Notation
+from featscale.values.marks import Marks, notation_of
 
 VERSION = 2
 SCHEMA = Path(__file__).with_name("sidecar.schema.json")
@@ -32,7 +31,7 @@ _MOMENTS = ("count", "mean", "std")
 
 
 def dumps(model: Model, source_path: str | None) -> bytes:
-    origin, grouping = model.origin, model.grouping
+    origin, grouping, marks = model.origin, model.grouping, model.origin.marks
     document: dict[str, Any] = {
         "format": "featscale",
         "version": VERSION,
@@ -51,8 +50,8 @@ def dumps(model: Model, source_path: str | None) -> bytes:
             "no_header": origin.no_header,
             "booleans": _inline(origin.booleans),
             "units": _inline(origin.units),
-            "marks": origin.marks and _inline(origin.marks._asdict()),
-            **({"guessed_point": True} if origin.guessed_point else {}),
+            "marks": marks and _inline({"decimal": marks.decimal, "thousands": marks.thousands}),
+            **({"guessed_point": True} if marks and marks.guessed else {}),
             "layout": _inline(asdict(origin.layout)),
         },
         "target": model.target,
@@ -174,12 +173,11 @@ def _load_model(document: dict[str, Any]) -> Model:
         tuple(map(float, reading["na_numbers"])),
         reading["no_header"],
         tuple(reading["booleans"]),
-        reading["marks"] and Marks(**reading["marks"]),
+        reading["marks"] and Marks(**reading["marks"], guessed="guessed_point" in reading),
         Layout(**layout | {"subheader": tuple(map(tuple, layout["subheader"]))}),
         reading["units"],
         source.get("weight"),
         tuple(map(tuple, source.get("shared", ()))),
-        reading.get("guessed_point", False),
     )
     try:
         "a".encode(origin.layout.encoding or "utf-8")
@@ -254,7 +252,7 @@ def _load_grouping(
     if "moments" in entry:
         moments = np.stack([table(entry["moments"], name) for name in _MOMENTS])
         _require((moments[::2] >= 0).all(), "a group's count or σ is negative")
-    return Grouping(by, KeyIndex(keys, typed, Notation(*origin.marks or ())), low, high, moments)
+    return Grouping(by, KeyIndex(keys, typed, notation_of(origin.marks)), low, high, moments)
 
 
 def _load_chain(entry: dict[str, Any], grouped: dict[str, Any] | None, groups: int) -> Chain:

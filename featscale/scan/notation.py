@@ -14,7 +14,7 @@ from featscale.scan.reader import Reader
 from featscale.tables.blocks import File
 from featscale.tables.source import Source
 from featscale.tables.where import Notations, Weight, Where
-from featscale.values.marks import Case, Evidence, Ruling, spelt_out, told
+from featscale.values.marks import Case, Evidence, Ruling, notation_of, spelt_out, told
 from featscale.values.numbers import MISSING, Notation
 from featscale.values.units import shared_unit
 
@@ -39,7 +39,7 @@ def settle(
     """
     rulings = []
     for files in _by_separator(source).values():
-        ruling, notation, wordy = _notation_of(source, files, columns, named, rows, origin, units)
+        ruling, notation, wordy = _settled(source, files, columns, named, rows, origin, units)
         for file in files:
             file.notation, file.wordy = notation, wordy
         _cast_doubt(rows, files[0].separator, notation)
@@ -66,7 +66,7 @@ def _alone(source: Source, columns: list[str], rows: Reader = _EVERY_ROW) -> Not
     units = {name: unit for name, top in tops if (unit := shared_unit(set(top) - MISSING))}
     notations = {}
     for separator, files in _by_separator(source).items():
-        _, notations[separator], _ = _notation_of(source, files, stored, stored, rows, None, units)
+        _, notations[separator], _ = _settled(source, files, stored, stored, rows, None, units)
         _cast_doubt(rows, separator, notations[separator])
     return notations
 
@@ -85,7 +85,7 @@ def _cast_doubt(rows: Reader, separator: str, notation: Notation) -> None:
             own[separator] = replace(own[separator], wary=True)
 
 
-def _notation_of(
+def _settled(
     source: Source,
     files: list[File],
     columns: Sequence[str],
@@ -101,13 +101,6 @@ def _notation_of(
     # In a typed table, text is taken for numbers only on request.
     written = [name for name in texts if files[0].separator or name in asked]
     ruling, evidence = _judge(source, files, written, named, rows, origin, units)
-    points_group = "." in ruling.notation.thousands and not ruling.notation.stated
-    if origin and origin.guessed_point and points_group:
-        raise FeatscaleError(
-            f"{source.location.name} has points between thousands, and fit took a point such as "
-            "that in 1.250 for the decimal mark",
-            "If fit was wrong, fit again with --thousands .\nIf it was right, pass --decimal ,",
-        )
     notation = replace(ruling.notation, units=units, needs_units=not origin)
     if reading.thousands and reading.thousands not in notation.thousands:
         notation = replace(notation, thousands=spelt_out(reading.thousands))
@@ -141,7 +134,7 @@ def _judge(
 
     evidence = gather(_FEW_CELLS)
     if marks := told(reading.decimal, reading.thousands):
-        return Ruling(Notation(*marks, settled=True, stated=True), marks), evidence
+        return Ruling(replace(notation_of(marks), settled=True, stated=True), marks), evidence
     with suppress(FeatscaleError):
         ruling = decide(evidence)
         if ruling.notation.settled and any(c.clues and c.counts for c in evidence):

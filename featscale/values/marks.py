@@ -28,6 +28,8 @@ class Marks(NamedTuple):
 
     decimal: str
     thousands: str = ""
+    # Whether cells such as 1.250 were taken for fractions, with nothing to prove it.
+    guessed: bool = False
 
 
 @lru_cache(1 << 12)
@@ -103,8 +105,6 @@ class Ruling:
     # The columns on whose word it rests.
     witnesses: frozenset[str] = frozenset()
     note: str | None = None
-    # Whether cells such as 1.250 were taken for fractions, with nothing to prove it.
-    guessed: bool = False
 
 
 def told(decimal: str | None, thousands: str | None) -> Marks | None:
@@ -112,6 +112,10 @@ def told(decimal: str | None, thousands: str | None) -> Marks | None:
     if decimal or thousands in OTHER_MARK:
         return Marks(decimal or OTHER_MARK[thousands or ","], spelt_out(thousands))
     return None
+
+
+def notation_of(marks: Marks | None) -> Notation:
+    return Notation(marks.decimal, marks.thousands) if marks else Notation()
 
 
 def spelt_out(thousands: str | None) -> str:
@@ -133,9 +137,20 @@ class Case:
 
     def decide(self, stored: Marks | None, same_separator: bool, wary: bool = False) -> Ruling:
         """`stored` are the training file's marks."""
+        ruling = self._weigh(stored, same_separator, wary)
+        if stored and stored.guessed and "." in ruling.notation.thousands:
+            raise FeatscaleError(
+                f"{self._owner} has points between thousands, and fit took a point such as "
+                "that in 1.250 for the decimal mark",
+                "If fit was wrong, fit again with --thousands .\nIf it was right, "
+                + ("pass --decimal ," if self._separator else "give the values as numbers."),
+            )
+        return ruling
+
+    def _weigh(self, stored: Marks | None, same_separator: bool, wary: bool) -> Ruling:
         if stored and same_separator and not self._refutes(stored):
             return self._with_thousands(stored.decimal, stored.thousands, [])
-        wary |= self._separator == ";" or (self._separator != "," and stored == (",", "."))
+        wary |= self._separator == ";" or (self._separator != "," and stored == Marks(",", "."))
         decimal, witnesses = self._decimal(wary)
         # Only a file of the same kind can be expected to group its digits alike.
         if decimal is None and stored and (same_separator or self._carries_over(stored)):
@@ -145,8 +160,8 @@ class Case:
         if wary or (self._having("thousands", ".") and not self._points_are_usual):
             self._refuse_doubt(".")
         # Once 1.250 has been read as a fraction, no later file or row may make it 1250.
-        marks = Marks(".") if self._point_is_unproved else None
-        return Ruling(Notation(wary=self._separator == ";"), marks, guessed=bool(marks))
+        marks = Marks(".", guessed=True) if self._point_is_unproved else None
+        return Ruling(Notation(wary=self._separator == ";"), marks)
 
     @property
     def _point_is_unproved(self) -> bool:
@@ -211,7 +226,7 @@ class Case:
         notation = Notation(decimal, used + other * (usual and other not in used), settled=True)
         names = frozenset(column.name for column in witnesses)
         guessed = decimal == "." and self._point_is_unproved
-        return Ruling(notation, Marks(decimal, used), names, note, guessed)
+        return Ruling(notation, Marks(decimal, used, guessed), names, note)
 
     def _refuse_doubt(self, mark: str) -> None:
         for column in self._having("doubtful", mark):

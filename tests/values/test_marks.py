@@ -1,5 +1,7 @@
 """The decimal and thousands marks rest on the scaled columns' training cells alone."""
 
+import runpy
+
 import pandas as pd
 import pytest
 from support import read_json, spawn, write
@@ -170,3 +172,17 @@ def test_a_point_read_as_a_decimal_stays_one_beside_later_commas(cli, separator,
     cli("fit", "d.txt", "--where", "split=train", "-p", "s.json")
     for command in (["fit-transform", "d.txt", "--where=split=train"], ["transform", "d.txt"]):
         assert "--decimal" in cli(*command, "-p", "s.json", "-o", "out.csv", code=1).err
+
+
+def test_a_guessed_point_is_guarded_on_every_route(cli):
+    cli("fit", write("in.csv", "x\n1.250\n2.500\n"), "-m", "minmax")
+    cli("export", "in.scaler.json", "-o", "scale.py")
+    scaler, exported = featscale.load("in.scaler.json"), runpy.run_path("scale.py")["transform"]
+    write("later.csv", 'x\n"1.234,5"\n')
+    assert "--decimal ," in cli("transform", "later.csv", "-p", "in.scaler.json", code=1).err
+    for data in ({"x": "1.234,5"}, pd.DataFrame({"x": ["1.234,5"]})):
+        with pytest.raises(featscale.FeatscaleError, match="points between thousands"):
+            scaler.transform(data)
+    with pytest.raises(ValueError, match="points between thousands"):
+        exported({"x": "1.234,5"})
+    assert scaler.transform({"x": "1.875"}) == exported({"x": "1.875"}) == {"x": 0.5}
