@@ -8,6 +8,9 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.intp]
 type Mask = NDArray[np.bool_]
 
+# So many values fit the processor's cache, where NumPy is several times faster.
+CACHED = 65536
+
 
 def first_cell(mask: Mask) -> tuple[int, int]:
     """The column and row of the first true cell, in the order in which a file is read."""
@@ -16,9 +19,14 @@ def first_cell(mask: Mask) -> tuple[int, int]:
 
 
 def slabs(x: Floats) -> list[slice]:
-    """Runs of columns that fit the processor's cache, where NumPy is several times faster."""
-    step = max(1, 65536 // max(1, x.shape[1]))
+    """Runs of columns that fit the processor's cache."""
+    step = max(1, CACHED // max(1, x.shape[1]))
     return [slice(start, start + step) for start in range(0, len(x), step)]
+
+
+def strips(x: Floats) -> list[slice]:
+    """Runs of rows, for columns so long that not even one fits."""
+    return [slice(start, start + CACHED) for start in range(0, x.shape[1], CACHED)]
 
 
 def pick(x: Floats, columns: Ints) -> Floats:

@@ -30,6 +30,10 @@ class Batch:
         group = None if self.group is None else self.group[rows]
         return Batch(self.x.take(rows, axis=1), group, self.columns, self.rows[rows])
 
+    def cut(self, rows: slice) -> Batch:
+        group = self.group if self.group is None or len(self.group) == 1 else self.group[rows]
+        return Batch(self.x[:, rows], group, self.columns, self.rows[rows])
+
     def holding(self, x: Floats) -> Batch:
         return Batch(x, self.group, self.columns, self.rows)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask, slabs
+from featscale.arrays import CACHED, Floats, Ints, Mask, slabs, strips
 from featscale.errors import CellError, UsageError, listing
 from featscale.model.batch import Batch
 from featscale.steps.base import Step
@@ -77,13 +77,15 @@ class Chain:
             with np.errstate(all="ignore"):
                 return run(list(zip(self.calls, steps, strict=True)), batch)
 
-        if self.by_row or len(pieces := slabs(batch.x)) == 1:
+        if self.by_row or batch.x.size <= CACHED:
             y = through(self.steps, batch)
             return y.copy() if y is batch.x else y
         result, errors = np.empty(batch.x.shape), []
-        for piece in pieces:
+        for columns in slabs(batch.x):
+            steps, slab = [s.take(columns) for s in self.steps], batch.select(columns)
             try:
-                result[piece] = through([s.take(piece) for s in self.steps], batch.select(piece))
+                for rows in strips(slab.x):
+                    result[columns, rows] = through(steps, slab.cut(rows))
             except CellError as error:
                 errors.append(error)
         if errors:

@@ -1,19 +1,17 @@
 """Worker processes, for work that holds the GIL. They take the items of a map in turn."""
 
-import fcntl
 import multiprocessing
 import os
 import pickle
 import shutil
 import signal
 import socket
-import stat
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, BinaryIO
@@ -30,8 +28,6 @@ class _Map:
     serial: int
     task: Callable[[Any], Any]
     writes: bool
-    # Where its output begins, if the file can be written in any order.
-    offset: int | None
 
 
 class Processes:
@@ -68,8 +64,9 @@ class Processes:
     ) -> Generator[Any]:
         """With `file`, a task returns buffers and a result, and its worker appends the buffers."""
         self._serial += 1
-        offset = _append_offset(file) if file else None
-        announcement = pickle.dumps(_Map(self._serial, task, file is not None, offset), 5)
+        if file:
+            file.flush()
+        announcement = pickle.dumps(_Map(self._serial, task, file is not None), 5)
 
         def start(numbered: tuple[int, Any]) -> Callable[[], Any]:
             worker = numbered[0] % len(self._lines)
@@ -81,19 +78,11 @@ class Processes:
             later(line.send_bytes, pickle.dumps(numbered, 5))
             return lambda: self._receive(line)
 
-        written = 0
         try:
-            with closing(in_order(start, enumerate(items), 2 * len(self._lines))) as results:
-                for result, size in results:
-                    written += size
-                    yield result
+            yield from in_order(start, enumerate(items), 2 * len(self._lines))
         except BaseException:
             self.close()  # So that nothing is still writing to what is about to be removed.
             raise
-        finally:
-            # The shell may share this position, and stderr too.
-            if file and offset is not None and not file.closed:
-                file.seek(offset + written)
 
     def _receive(self, line: Connection) -> Any:
         message = None
@@ -118,12 +107,6 @@ class Processes:
             sender.shutdown(cancel_futures=True)
 
 
-def _append_offset(file: BinaryIO) -> int | None:
-    file.flush()
-    regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-    return file.tell() if regular and not fcntl.fcntl(file, fcntl.F_GETFL) & os.O_APPEND else None
-
-
 def _socket(line: Connection) -> socket.socket:
     return socket.socket(fileno=os.dup(line.fileno()))
 
@@ -136,7 +119,7 @@ def _send_descriptor(line: Connection, descriptor: int) -> None:
 @dataclass
 class _Worker:
     line: Connection
-    # The workers form a ring, round which the turn to write is passed, with the offset to use.
+    # The workers form a ring, round which the turn to write is passed.
     previous: Connection
     next: Connection
     scratch: str
@@ -167,29 +150,25 @@ class _Worker:
 
     def _run(self, current: _Map, output: int | None, number: int, item: Any) -> bytes:
         try:
-            result, size = current.task(item), 0
+            result = current.task(item)
             if output is not None:
                 buffers, result = result
                 self._write(current, output, number, buffers)
-                size = sum(map(len, buffers))
-            return pickle.dumps(((result, size), None), 5)
+            return pickle.dumps((result, None), 5)
         except Exception as error:
             error.add_note(traceback.format_exc())
             return pickle.dumps((None, error), 5)
 
     def _write(self, current: _Map, output: int, number: int, buffers: list[Any]) -> None:
-        serial, offset = (0, None) if number else (current.serial, current.offset)
-        while serial != current.serial:  # The last turn of an earlier map was never taken.
-            serial, offset = self.previous.recv()
-        if offset is not None:
-            self.next.send((serial, offset + sum(map(len, buffers))))
+        """One at a time, since the kernel locks a file for each write and a rival would spin."""
+        # The last turn of an earlier map was never taken.
+        while number and self.previous.recv() != current.serial:
+            pass
         for buffer in buffers:
             rest = memoryview(buffer)
             while len(rest):
-                done = os.write(output, rest) if offset is None else os.pwrite(output, rest, offset)
-                rest, offset = rest[done:], None if offset is None else offset + done
-        if offset is None:
-            self.next.send((serial, None))
+                rest = rest[os.write(output, rest) :]
+        self.next.send(current.serial)
 
     def _follow_parent(self) -> None:
         parent = multiprocessing.parent_process()

@@ -42,19 +42,20 @@ class CsvCells(Cells):
         return f"{self.file.location.name}, line {self.line + self.grid.lines_above(row)}"
 
     def outline(self) -> Any:
-        return self.grid.pack()
+        return self.grid.outline()
 
     def _positions(self, names: Sequence[str]) -> Ints:
         return np.array([self.file.index[name] for name in names], np.intp)
 
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         data, encoding = self.grid.data, self.grid.dialect.block_encoding
-        edges, positions = self.grid.edges[rows].T, self._positions(names)
+        positions = self._positions(names)
+        starts, ends = self.grid.take(rows).bounds(positions, positions)
 
-        def spell(before: int, end: int) -> str:
-            return str(data[before + 1 : end].strip(b' \t"'), encoding, "replace")
+        def spell(start: int, end: int) -> str:
+            return str(data[start:end].strip(b' \t"'), encoding, "replace")
 
-        pairs = zip(edges[positions].tolist(), edges[positions + 1].tolist(), strict=True)
+        pairs = zip(starts.T.tolist(), ends.T.tolist(), strict=True)
         return [list(map(spell, *bounds, strict=True)) for bounds in pairs]
 
     def numbers(
@@ -197,8 +198,7 @@ class CsvCells(Cells):
     def zero_padded(self, names: Sequence[str]) -> Mask:
         text = np.frombuffer(self.grid.data, np.uint8)
         # Row by row, so that the text is read once, from its start to its end.
-        starts = self.grid.edges.take(self._positions(names), axis=1)
-        starts += 1
+        starts = self.grid.edges(self._positions(names)) + 1
         first, tab = text.take(starts), TAB if self.grid.dialect.delimiter == " " else SPACE
         while (lead := (first == SPACE) | (first == QUOTE) | (first == tab)).any():
             starts += lead

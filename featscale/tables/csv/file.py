@@ -194,7 +194,7 @@ class CsvFile(File):
         span, name, width = block.span, self.location.name, len(self.names)
         data = self.content(block)
         if block.outline is not None:
-            cells = CsvCells(self, Grid.unpack(data, self.dialect, block.outline), span.line)
+            cells = CsvCells(self, Grid.restored(data, self.dialect, block.outline), span.line)
             cells.padding = cells.grid.empty_rows_at_end() if span.closes else 0
             return cells
         footer, whole = (self.footer or 0) if span.last else 0, span.start == self.body

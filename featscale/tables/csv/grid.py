@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from featscale.arrays import Ints, adjacent_runs
 from featscale.tables.csv.dialect import (
@@ -26,6 +27,8 @@ from featscale.tables.csv.dialect import (
     quoted,
 )
 from featscale.tables.splice import Splicer, content
+
+type Outline = tuple[Ints, Ints, NDArray[np.unsignedinteger]]
 
 
 class RowError(Exception):
@@ -55,10 +58,11 @@ class OverrunError(Exception):
 class Grid:
     data: bytes
     dialect: Dialect
-    # Rows × (fields + 1). Cell j runs from edges[j] + 1 up to edges[j + 1].
-    edges: Ints
-    # Where each row stops, after its line end.
+    # Where each row starts, and where it stops, after its line end.
+    starts: Ints
     stops: Ints
+    # Rows × (fields + 1): the `edges`, cut down to as many low bytes as the longest row needs.
+    low_bytes: NDArray[np.unsignedinteger]
     # Whether `data` is other than what was scanned.
     mended: bool = False
     # Whether any lines were left out, and whether some of them repeat the top of the file.
@@ -103,10 +107,10 @@ class Grid:
         if gapped := not wanted.all():
             marks = marks[np.repeat(wanted, fields)]
             starts, ends, stops = starts[wanted], ends[wanted], stops[wanted]
-        edges = np.empty((len(stops), width + 1), np.intp)
+        edges = np.empty((len(stops), width + 1), _enough_for(stops - starts))
         edges[:, 1:] = marks.reshape(-1, width)
         edges[:, 0], edges[:, -1] = starts - 1, ends
-        return cls(data, dialect, edges, stops, gapped=gapped, joined=bool(repeats))
+        return cls(data, dialect, starts, stops, edges, gapped=gapped, joined=bool(repeats))
 
     @classmethod
     def of(cls, columns: Sequence[Any | None], rows: int, dialect: Dialect) -> Self:
@@ -138,38 +142,42 @@ class Grid:
         np.cumsum(edges + 1, axis=1, out=edges)
         lengths = edges[:, -1] - 2 + len(dialect.line_end)
         stops = np.cumsum(lengths)
-        edges += (stops - lengths - 2)[:, None]
-        return cls(content(lines).to_pybytes(), dialect, edges, stops)
+        data = content(lines).to_pybytes()
+        return cls(data, dialect, stops - lengths, stops, edges.astype(_enough_for(lengths)))
 
-    def pack(self) -> tuple[Any, Any] | None:
-        """The edges as steps, most of which fit a byte. Unpacking is cheaper than scanning."""
-        if self.mended or not len(self.stops):
-            return None
-        flat = self.edges.ravel()
-        steps = np.empty(flat.shape, np.uint32)
-        steps[0] = flat[0] + 1
-        np.subtract(flat[1:], flat[:-1], out=steps[1:], casting="unsafe")
-        small = steps.astype(np.min_scalar_type(steps.max())).reshape(self.edges.shape)
-        return small, (self.stops - self.edges[:, -1]).astype(np.uint8)
+    @property
+    def width(self) -> int:
+        return int(self.low_bytes.shape[1]) - 1
+
+    def edges(self, positions: Ints | list[int]) -> Ints:
+        """For each row, the byte before each of these cells. That at `width` ends the row."""
+        # The difference wraps round, which makes up for the bytes that were cut off.
+        within = self.low_bytes[:, positions] - self.low_bytes[:, :1]
+        edges: Ints = within + (self.starts - 1)[:, None]
+        return edges
+
+    def bounds(self, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
+        """For each row, where the cells `firsts` start and where the cells `lasts` end."""
+        return self.edges(firsts) + 1, self.edges(lasts + 1)
+
+    def outline(self) -> Outline | None:
+        """All that `restored` needs beside the text, which spares a second scan."""
+        return None if self.mended else (self.starts, self.stops, self.low_bytes)
 
     @classmethod
-    def unpack(cls, data: bytes, dialect: Dialect, packed: tuple[Any, Any]) -> Self:
-        steps, breaks = packed
-        edges = steps.astype(np.intp)
-        edges[0, 0] -= 1
-        np.cumsum(edges.ravel(), out=edges.ravel())
-        return cls(_ended(data, dialect), dialect, edges, edges[:, -1] + breaks)
+    def restored(cls, data: bytes, dialect: Dialect, outline: Outline) -> Self:
+        return cls(_ended(data, dialect), dialect, *outline)
 
     def take(self, rows: Ints | slice) -> Self:
-        return type(self)(self.data, self.dialect, self.edges[rows], self.stops[rows])
+        outline = self.starts[rows], self.stops[rows], self.low_bytes[rows]
+        return type(self)(self.data, self.dialect, *outline)
 
     def rows_alone(self) -> bytes:
         """The text without blank lines and footer, which is usually all of it."""
-        starts = self.edges[:, 0] + 1
         data = self.data
-        if (self.stops - starts).sum() != len(data):
+        if (self.stops - self.starts).sum() != len(data):
             splicer = Splicer()
-            data = bytes(splicer.join(splicer.add(data, starts, self.stops)))
+            data = bytes(splicer.join(splicer.add(data, self.starts, self.stops)))
         # After a lone CR, pandas would take the padding for a separator.
         spaced = self.dialect.delimiter == " "
         return data.replace(b"\t", b" ").replace(b"\r ", b"\n ") if spaced else data
@@ -177,7 +185,7 @@ class Grid:
     def cells_alone(self, positions: Ints) -> bytes:
         """The cells of some columns, row after row, each with the separator after it."""
         firsts, stops = adjacent_runs(positions)
-        starts, ends = self.edges[:, positions[firsts]] + 1, self.edges[:, positions[stops - 1] + 1]
+        starts, ends = self.bounds(positions[firsts], positions[stops - 1])
         splicer = Splicer()
         # Each run comes with the byte after it, which at the end of a row is no separator yet.
         text = bytearray(splicer.join(splicer.add(self.data, starts, ends + 1)))
@@ -187,32 +195,31 @@ class Grid:
 
     def share_of(self, positions: Ints) -> float:
         """Roughly how much of the text these columns are."""
-        sizes = np.diff(self.edges[:: len(self.edges) // 32 + 1]).sum(axis=0)
+        sizes = np.diff(self.low_bytes[:: len(self.starts) // 32 + 1]).sum(axis=0)
         return float(sizes[positions].sum() / sizes.sum())
 
     def lines_above(self, row: int) -> int:
-        return count_lines(self.data, int(self.edges[row, 0]) + 1)
+        return count_lines(self.data, int(self.starts[row]))
 
     def has_only_first(self, row: int) -> bool:
-        edges = self.edges[row]
-        return bool(edges[-1] - edges[1] < len(edges) - 1)
+        return bool(np.diff(self.low_bytes[row, [1, -1]])[0] < self.width)
 
     def after_gaps(self) -> Ints:
         """The rows that follow a blank line, or a row of separators alone."""
-        starts, ends = self.edges[:, 0] + 1, self.edges[:, -1]
-        empty = ends - starts < self.edges.shape[1] - 1
+        starts = self.starts
+        empty = self.edges([self.width])[:, 0] - starts < self.width
         return np.flatnonzero((starts[1:] > self.stops[:-1]) | (empty[:-1] & ~empty[1:])) + 1
 
     def empty_rows_at_end(self) -> int:
         if not len(self.stops):
             return 0
-        filled = self.data[: self.stops[-1]].rstrip(blanks(self.dialect, self.edges.shape[1] - 1))
-        return int(np.count_nonzero(self.edges[:, 0] + 1 >= len(filled)))
+        filled = self.data[: self.stops[-1]].rstrip(blanks(self.dialect, self.width))
+        return int(np.count_nonzero(self.starts >= len(filled)))
 
     def columns(self, positions: Ints, strict: bool = False) -> Any:
         """Rising columns, one after the other, as an Arrow array of bytes without their quoting."""
         splicer = Splicer()
-        starts, ends = self.edges[:, positions] + 1, self.edges[:, positions + 1]
+        starts, ends = self.bounds(positions, positions)
         cells = splicer.array(splicer.add(self.data, starts, ends).T)
         lead, trail = " *" * self.dialect.padded, " *" * (self.dialect.delimiter == " ")
         if not trail and b'"' not in content(cells).to_pybytes():
@@ -239,11 +246,15 @@ class Grid:
         return pc.if_else(wrapped, plain, cells)
 
 
+def _enough_for(lengths: Ints) -> np.dtype[Any]:
+    return np.min_scalar_type(lengths.max(initial=0))
+
+
 def _lines(data: bytes, dialect: Dialect) -> tuple[Ints, Ints, Ints, Ints, int | None]:
     """The marks, which of them end a row, and where each row's text starts and ends."""
     text = np.frombuffer(data, np.uint8)
     marks, unclosed = _marks(data, text, dialect)
-    found = text.take(marks)
+    found = text[marks]
     spaced = dialect.delimiter == " "
     last = np.flatnonzero(
         (found == LF) | (found == CR) if spaced else found != ord(dialect.delimiter)

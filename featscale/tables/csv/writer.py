@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
-import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from featscale.arrays import Ints, adjacent_runs
+from featscale.arrays import Ints
 from featscale.errors import UsageError, quote
 from featscale.options import Writing
 from featscale.tables.blocks import Block, Cells, File
@@ -20,6 +19,7 @@ from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.dialect import BOM, Dialect
 from featscale.tables.csv.file import CsvFile, Header
 from featscale.tables.csv.grid import Grid
+from featscale.tables.csv.runs import Runs
 from featscale.tables.splice import Splicer
 from featscale.tables.writer import Writer
 from featscale.workers.ordered import Sink
@@ -46,11 +46,12 @@ class CsvWriter(Writer):
             if self.copies
             else replace(source, delimiter=delimiter, padded=False, tabbed=False)
         )
-        self.decimal = file.notation.decimal if isinstance(file, CsvFile) else "."
+        decimal = file.notation.decimal if isinstance(file, CsvFile) else "."
         # An empty cell would vanish from a one-column or space-separated file.
-        self.missing = (
-            b"NaN" if len(self.names + tuple(self.added)) == 1 or delimiter == " " else b""
-        )
+        vanishes = len(self.names) + len(self.added) == 1 or delimiter == " "
+        # With a suffix, the new columns stand side by side, in the order of their sources.
+        places = np.argsort(np.argsort(self.positions)) if self.suffix else np.array(self.positions)
+        self.runs = Runs(places, self.dialect.joint, decimal.encode(), b"NaN" * vanishes)
         self.head = self._head(file)
 
     def _head(self, file: File) -> bytes:
@@ -89,38 +90,29 @@ class CsvWriter(Writer):
             return []
         grid = self._grid(cells)
         grid = grid if kept is None else grid.take(kept)
-        order = np.argsort(self.positions)
-        positions = np.array(self.positions)[order]
-        runs = (np.array([0]), np.array([len(order)])) if self.suffix else adjacent_runs(positions)
-        # A few rows at a time keep the text in the processor's cache, and the buffers small.
-        step = max(_VALUES_AT_ONCE // len(y), 1) * len(runs[0])
-        strips = (slice(start, start + step) for start in range(0, y.shape[1], step))
-        y = y if (order == np.arange(len(order))).all() else y[order]
-        return self._pack([self._splice(grid.take(s), y[:, s], positions, *runs) for s in strips])
-
-    def _splice(
-        self, grid: Grid, y: NDArray[Any], positions: Ints, firsts: Ints, stops: Ints
-    ) -> Any:
-        """`y` goes into the columns `positions`, in runs of adjacent ones."""
         if self.suffix:
-            cuts = resumes = grid.edges[:, -1:]
+            cuts = resumes = grid.edges([grid.width])
         else:
-            cuts = grid.edges[:, positions[firsts]] + 1
-            resumes = grid.edges[:, positions[stops - 1] + 1]
+            cuts, resumes = grid.bounds(self.runs.firsts, self.runs.lasts)
+        # The stretches of each row that are copied: before the first run, and after every run.
+        starts, ends = np.column_stack([grid.starts, resumes]), np.column_stack([cuts, grid.stops])
+        # A few rows at a time keep the text in the processor's cache, and the buffers small.
+        step = max(_VALUES_AT_ONCE // len(y), 1)
+        strips = (slice(start, start + step) for start in range(0, y.shape[1], step))
+        return self._pack([self._splice(grid, starts[s], ends[s], y[:, s]) for s in strips])
 
+    def _splice(self, grid: Grid, starts: Ints, ends: Ints, y: NDArray[Any]) -> Any:
         splicer = Splicer()
-        starts = np.column_stack([grid.edges[:, 0] + 1, resumes])
-        copied = splicer.add(grid.data, starts, np.column_stack([cuts, grid.stops]))
-        mark = b'"' * (self.decimal == self.dialect.delimiter)
-        lead = self.dialect.joint * bool(self.suffix) + mark
-        before, after = (
-            [np.full(len(starts), splicer.literal(t))] if t else [] for t in (lead, mark)
-        )
-        pieces = [copied[:, 0]]
-        for run, (first, stop) in enumerate(zip(firsts, stops, strict=True)):
-            written = self._format(splicer, y[first:stop].T, mark)
-            pieces += [*before, written, *after, copied[:, run + 1]]
-        return splicer.join(np.column_stack(pieces))
+        lead = self.dialect.joint * bool(self.suffix) + self.runs.mark
+        copied = splicer.add(grid.data, starts, ends)
+        written = splicer.add(*self.runs.format(y)).reshape(len(starts), -1)
+        before, after = ([splicer.literal(text)] if text else [] for text in (lead, self.runs.mark))
+        each_run: list[Any] = [*before, written, *after, copied[:, 1:]]
+        pieces = np.empty((len(starts), 1 + written.shape[1] * len(each_run)), np.intp)
+        pieces[:, 0] = copied[:, 0]
+        for place, numbers in enumerate(each_run, 1):
+            pieces[:, place :: len(each_run)] = numbers
+        return splicer.join(pieces)
 
     def _grid(self, cells: Cells) -> Grid:
         if not isinstance(cells, CsvCells):
@@ -130,23 +122,6 @@ class CsvWriter(Writer):
         else:
             texts = {name: cells.unquoted(name) for name in self.untouched}
         return Grid.of([texts.get(name) for name in self.names], cells.rows, self.dialect)
-
-    def _format(self, splicer: Splicer, rows: NDArray[Any], mark: bytes) -> Ints:
-        """Add each row's values as one piece. orjson writes the shortest digits, and fastest."""
-        rows = np.ascontiguousarray(rows)
-        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
-        if np.isnan(rows).any():
-            if self.missing:
-                text = text.replace(b"null", self.missing)
-            else:  # No number has these letters, and dropping them is quicker than replacing.
-                text = text.translate(None, b"nul")
-        separator = mark + self.dialect.joint + mark
-        if mark:
-            text = text.replace(b",", separator).replace(b".", b",")
-        elif (separator, self.decimal) != (b",", "."):
-            text = text.translate(bytes.maketrans(b",.", separator + self.decimal.encode()))
-        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))[:-1]
-        return splicer.add(text, np.append(2, ends[:-1] + len(separator) + 2), ends)
 
     def _pack(self, pieces: list[Any]) -> list[Any]:
         if self.dialect.recoded:
