@@ -49,6 +49,8 @@ class Binding:
     fitted: tuple[str, ...]
     policy: Policy
     inverse: bool = False
+    # Whether every row that it will get was trained on, and so lies within the training extremes.
+    own_rows: bool = False
 
     @cached_property
     def origin(self) -> Origin:
@@ -104,6 +106,11 @@ class Binding:
         ends[:, [name == self.model.target for name in self.fitted]] = np.nan
         return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
 
+    @cached_property
+    def _tests_range(self) -> bool:
+        stated = any(step.limits() for _, chain in self._chains for step in chain.steps)
+        return not self.inverse and (stated or not self.own_rows)
+
     @property
     def is_separable(self) -> bool:
         """Whether each column can be scaled without a look at any other."""
@@ -140,17 +147,14 @@ class Binding:
     def after_fit(self, scan: Scan, cache: Cache | None) -> Binding:
         """`prepare`, for the source that the model was just fitted on."""
         before = [file.notation for file in scan.source.files]
-        if (
-            self.model.origin.where
-            or self.model.origin.weight
-            or not all(notation.settled for notation in before)
-        ):
+        every_row = not (self.model.origin.where or self.model.origin.weight)
+        if not (every_row and all(notation.settled for notation in before)):
             self.prepare(scan)
         # Rows that training left out can settle a notation that it left open.
-        same = cache and all(
-            map(Notation.reads_like, before, (f.notation for f in scan.source.files), strict=True)
-        )
-        return replace(self, reader=replace(self.reader, cache=cache)) if same else self
+        after = (file.notation for file in scan.source.files)
+        if not all(map(Notation.reads_like, before, after, strict=True)):
+            return self
+        return replace(self, reader=replace(self.reader, cache=cache), own_rows=every_row)
 
     def batch(self, x: Floats, keys: Keys | None) -> Batch:
         """The values with each row's group."""
@@ -190,7 +194,7 @@ class Binding:
     def admit(self, batch: Batch) -> tuple[Batch, Ints]:
         """Follow `--out-of-range`. Also returns how many values of each column were outside."""
         policy, outside = self.policy.out_of_range, np.zeros(len(batch.x), np.intp)
-        if not self.inverse and (beyond := self.beyond(batch)).any():
+        if self._tests_range and (beyond := self.beyond(batch)).any():
             outside = np.count_nonzero(beyond, axis=1)
             if policy == "error":
                 hint = "--out-of-range keep, clip or drop lets the run go on."

@@ -20,6 +20,8 @@ from featscale.tables.writer import Writer, untouched
 from featscale.workers.pool import Work
 from featscale.workers.threads import in_turn
 
+_MANY_GROUPS = 100_000
+
 
 @dataclass(frozen=True)
 class _Rewrite:
@@ -87,7 +89,13 @@ def write(
         for file in source.files:
             file.types = types
     rewrite = _Rewrite(binding, writing, format)
-    work = Work.TEXT if Work.TEXT in (source.format.work, format.work) else Work.NATIVE
+    # Each process would need its own copy of the groups, which takes as long as it saves.
+    is_text = Work.TEXT in (source.format.work, format.work)
+    work = (
+        Work.TEXT
+        if is_text and len(binding.model.grouping.index.keys) < _MANY_GROUPS
+        else Work.NATIVE
+    )
     each = partial(scan.map, "writing", work=work)
     if isinstance(staged, StagedFile):
         with staged.stream() as stream:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
 from featscale.model.batch import Batch
+from featscale.scan.cache import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats.need import Fit, Groups, Need
@@ -61,7 +62,7 @@ class _Page:
     def span(self) -> Span:
         return self.pieces[-1][0].span
 
-    def load(self, reader: Reader, index: KeyIndex) -> tuple[Batch, Floats | None]:
+    def load(self, reader: Reader, grouper: Grouper) -> tuple[Batch, Floats | None]:
         """The rows and their weights. A row's number also tells which piece it is from."""
         values, groups, numbers, weights = [], [], [], []
         for piece, (block, wanted) in enumerate(self.pieces):
@@ -70,7 +71,7 @@ class _Page:
             rows = wanted if kept is None else _run_or_list(np.flatnonzero(kept)[wanted])
             values.append(parsed.x[:, rows] if isinstance(rows, slice) else parsed.x.take(rows, 1))
             weights += [] if weight is None else [weight[rows]]
-            groups += [parsed.keys.groups(index)[rows]] if parsed.keys else []
+            groups += [grouper.groups(block.span, parsed.keys)[rows]] if parsed.keys else []
             numbers.append(np.arange(parsed.x.shape[1])[rows] + piece * _PIECE)
         x = np.ascontiguousarray(np.concatenate(values, axis=1) if len(values) > 1 else values[0])
         group = np.concatenate(groups) if groups else None
@@ -93,14 +94,14 @@ def _run_or_list(rows: Ints) -> Ints | slice:
 @dataclass(frozen=True)
 class _Visit:
     reader: Reader
-    index: KeyIndex
+    grouper: Grouper
     summarise: Callable[[Batch, Floats | None, int], Any]
 
     def __call__(self, item: _Page | Block) -> Any:
         page = item if isinstance(item, _Page) else _Page([(item, slice(None))])
         try:
             with np.errstate(all="ignore"):
-                batch, weights = page.load(self.reader, self.index)
+                batch, weights = page.load(self.reader, self.grouper)
                 return self.summarise(batch, weights, page.number) if len(batch.rows) else None
         except CellError as error:
             raise page.explain(self.reader, error) from None
@@ -111,7 +112,8 @@ def _answer(
 ) -> list[Any]:
     layouts = {False: (batch, Groups.single(len(batch.rows)), weights)}
     if batch.group is not None and any(view.grouped for view, _ in requests):
-        order = np.argsort(batch.group.astype(np.min_scalar_type(groups)), kind="stable")
+        # This is a stable argsort, which NumPy's own takes several times as long over.
+        order = np.sort(batch.group * _PIECE + np.arange(len(batch.rows))) & (_PIECE - 1)
         weights = None if weights is None else weights[order]
         layouts[True] = batch.take(order), Groups.of(batch.group[order], groups), weights
     parts = []
@@ -147,6 +149,10 @@ class Rows:
     blocks: list[tuple[Span, int]]
     index: KeyIndex = field(default_factory=KeyIndex)
 
+    @cached_property
+    def _grouper(self) -> Grouper:
+        return self.scan.new_grouper(self.index)
+
     def drive[T](self, jobs: Sequence[Job[T]], label: str = "fitting") -> list[T]:
         results: dict[int, T] = {}
         totals: dict[int, Any] = dict.fromkeys(range(len(jobs)))
@@ -174,7 +180,7 @@ class Rows:
         return reduce(lambda total, part: part.added_to(total), parts).training()
 
     def _pass[T](self, label: str, reader: Reader, summarise: Callable[..., T]) -> Iterator[T]:
-        source, visit = self.scan.source, _Visit(reader, self.index, summarise)
+        source, visit = self.scan.source, _Visit(reader, self._grouper, summarise)
         if not (source.is_slow_to_read or reader.where):
             return filter(None, self.scan.blocks(label, visit, reader.names))
         work = Work.NATIVE if reader.cache else source.format.work

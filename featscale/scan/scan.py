@@ -1,5 +1,6 @@
 """Passes over one source."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -7,11 +8,12 @@ from typing import Any
 
 from featscale.errors import FeatscaleError
 from featscale.listener import Listener
-from featscale.scan.cache import Cache
-from featscale.tables.blocks import Block, Span, block_bytes
+from featscale.scan.cache import Cache, Grouper
+from featscale.tables.blocks import Block, Span, block_bytes, block_cells
 from featscale.tables.location import Location
 from featscale.tables.scratch import Scratch
 from featscale.tables.source import Source
+from featscale.values.keys import KeyIndex
 from featscale.workers.ordered import Sink
 from featscale.workers.pool import Work, Workers
 
@@ -96,6 +98,10 @@ class Scan:
         if self.workers.cluster:
             return None
         return Cache(columns, None if self._is_small else self.scratch.path())
+
+    def new_grouper(self, index: KeyIndex) -> Grouper:
+        keeps = len(index.keys) > block_cells() // 100 and not self.workers.cluster
+        return Grouper(index, self.scratch.path(f"groups-{os.urandom(8).hex()}") if keeps else None)
 
     def check_visible(self, *locations: Location) -> None:
         """Refuse places that are not the same on a cluster's workers as here."""

@@ -43,8 +43,15 @@ class _Bent:
     step: Family
     columns: Ints
     lambdas: Sequence[Floats | None]
+    # The groups that are still wanted, which towards the end of a search are few.
+    open: Mask
 
     def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
+        wanted = self.open[groups.ids]
+        wanted[0] = True  # A summary needs a row.
+        if not wanted.all():
+            x = x.compress(groups.spread(wanted), axis=1)
+            groups = Groups.of(np.repeat(groups.ids, groups.sizes * wanted), groups.count)
         table = np.empty((6, len(self.lambdas), len(self.columns), len(groups.ids)))
         group, whole = groups.of_row, len(self.columns) == len(x)
         for slab in slabs(x[: len(self.columns)]):
@@ -67,12 +74,12 @@ class Spread(NamedTuple):
 
 
 def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spread]]:
-    """NaN in the columns that have no group `wanted`."""
+    """The results hold only in the columns × groups `wanted`."""
     found = np.full((len(lambdas), 2, *wanted.shape), np.nan)
     every = np.flatnonzero(wanted.any(axis=1))
     width = max(_MOST_SERIES // wanted.shape[1], 1)
     for columns in (every[start : start + width] for start in range(0, len(every), width)):
-        total = yield _Bent(step, columns, lambdas)
+        total = yield _Bent(step, columns, lambdas, wanted[columns].any(axis=0))
         found[:, 0, columns] = np.split(total.mean, len(lambdas))
         found[:, 1, columns] = np.split(total.std, len(lambdas))
         del total

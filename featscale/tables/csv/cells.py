@@ -197,13 +197,12 @@ class CsvCells(Cells):
 
     def zero_padded(self, names: Sequence[str]) -> Mask:
         text = np.frombuffer(self.grid.data, np.uint8)
-        # Row by row, so that the text is read once, from its start to its end.
-        starts = self.grid.edges(self._positions(names)) + 1
-        first, tab = text.take(starts), TAB if self.grid.dialect.delimiter == " " else SPACE
+        starts = self.grid.edges(self._positions(names)).T + 1
+        first, tab = text[starts], TAB if self.grid.dialect.delimiter == " " else SPACE
         while (lead := (first == SPACE) | (first == QUOTE) | (first == tab)).any():
             starts += lead
-            first = text.take(starts)
+            first = text[starts]
         padded: Mask = first == ord("0")
         zeros = np.flatnonzero(padded)
         padded.flat[zeros] = text.take(starts.take(zeros) + 1) - np.uint8(ord("0")) < 10
-        return np.ascontiguousarray(padded.T)
+        return padded

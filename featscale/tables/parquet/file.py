@@ -190,7 +190,7 @@ class ParquetFile(File):
             if stretch.rows > 2 * block_cells():
                 yield _Batches(self, stretch, self.stored(names))
                 continue
-            count = min(max(round(len(names) * stretch.rows / block_cells()), 1), len(names))
+            count = -(-len(names) // max(round(block_cells() / stretch.rows), 1))
             span, width = Span(self.number, stretch.start, stretch.rows), -(-len(names) // count)
             for first in range(0, len(names), width):
                 yield [Block(self, span, columns=slice(first, first + width))]
