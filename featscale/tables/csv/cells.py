@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from featscale.arrays import Floats, Ints, Mask
+from featscale.arrays import Ints, Mask
 from featscale.errors import FeatscaleError, quote
 from featscale.tables.blocks import Cells, Numbers
 from featscale.tables.csv.column_types import convert
@@ -23,8 +24,10 @@ from featscale.tables.splice import content
 if TYPE_CHECKING:
     from featscale.tables.csv.file import CsvFile
 
-_FEW_ROWS = 1500
+_FEW_ROWS = 2500
 _SMALL_SHARE = 0.4
+# pandas is fastest on lines of about this many cells, if there are thousands of lines.
+_BEST_WIDTH, _FEWEST_LINES = 24, 5000
 _STRIP_CELLS = 100_000
 
 
@@ -62,16 +65,14 @@ class CsvCells(Cells):
         self, names: Sequence[str], booleans: Collection[str] = (), unread: Collection[str] = ()
     ) -> Numbers:
         notation, positions = self.file.notation, self._positions(names)
-        plain = np.array([name not in self.file.wordy for name in names], np.bool_)
-        parsed, values = self._parse(np.sort(positions[plain]))
-        if np.array_equal(parsed, positions):
-            return Numbers(
-                notation.blank_sentinels(np.require(values, requirements=["C", "W"])), {}
-            )
-        x, text, plain = np.empty((len(names), self.rows)), {}, np.isin(positions, parsed)
-        x[np.flatnonzero(plain)[np.argsort(positions[plain])]] = values
+        x, text = np.empty((len(names), self.rows)), {}
+        plain = np.flatnonzero([name not in self.file.wordy for name in names])
+        plain = plain[np.argsort(positions[plain])]
+        left = np.ones(len(names), np.bool_)
+        for which, values in self._parse(positions[plain]):
+            x[plain[which]], left[plain[which]] = values, False
         # This slower route reads what pandas does not, and finds the cells that are no numbers.
-        for column in np.flatnonzero(~plain).tolist():
+        for column in np.flatnonzero(left).tolist():
             if (name := names[column]) in unread:
                 x[column] = np.nan
                 continue
@@ -81,36 +82,43 @@ class CsvCells(Cells):
                 text[column] = rejected
         return Numbers(notation.blank_sentinels(x), text)
 
-    def _parse(self, positions: Ints) -> tuple[Ints, Floats]:
-        """Those of the columns that pandas finds only plain numbers in, and their values."""
-        grid, delimiter = self.grid, self.grid.dialect.delimiter
-        if len(positions) and self.rows:
-            # pandas pays for each column, and for each byte of the cells that it is to skip. Where
-            # that would be most of its work, it gets just these cells, as a single long column.
-            wasteful = self.rows < _FEW_ROWS or grid.share_of(positions) < _SMALL_SHARE
-            if wasteful and delimiter != " " and b"\x1f" not in grid.data:
-                layout = {"sep": "\x1f", "lineterminator": delimiter, "names": [0]}
-                cells = self.rows * len(positions)
-                if found := self._read(grid.cells_alone(positions), cells, layout):
-                    return positions, found[1].reshape(self.rows, -1).T
-            names = range(len(self.file.names))
-            layout = {"sep": delimiter, "names": names, "usecols": positions.tolist()}
-            if found := self._read(grid.rows_alone(), self.rows, layout):
-                return positions[found[0]], found[1].T
-        return positions[:0], np.empty((0, self.rows))
+    def _parse(self, positions: Ints) -> Iterator[tuple[int | slice, Any]]:
+        """Those of the columns that pandas finds only plain numbers in, with their values."""
+        grid, count = self.grid, len(positions)
+        if not (count and self.rows):
+            return
+        # pandas pays for each column, and for each byte of the cells that it is to skip. Where
+        # that would be most of its work, it gets just these cells, in a few long columns.
+        wasteful = self.rows < _FEW_ROWS or grid.share_of(positions) < _SMALL_SHARE
+        if wasteful and grid.dialect.delimiter != " ":
+            folds = -(-count // min(count * self.rows // _FEWEST_LINES + 1, _BEST_WIDTH))
+            across = -(-count // folds)
+            folds = -(-count // across)
+            columns = self._read(grid.cells_alone(positions, across), self.rows * folds, across)
+            if len(columns) == across:
+                for first, values in columns.items():
+                    taken = range(first, count, across)
+                    yield slice(first, count, across), values.reshape(-1, folds).T[: len(taken)]
+                return
+        width = len(self.file.names)
+        yield from self._read(grid.rows_alone(), self.rows, width, positions.tolist()).items()
 
-    def _read(self, data: bytes, rows: int, layout: dict[str, Any]) -> tuple[Mask, Floats] | None:
-        """Which columns are numeric, and their values. None if none is, or pandas might misread."""
+    def _read(
+        self, data: bytes, lines: int, width: int, wanted: list[int] | None = None
+    ) -> dict[int, NDArray[Any]]:
+        """Those of the wanted columns that are numeric. None are if pandas might misread them."""
         import pandas as pd
 
         dialect, notation = self.grid.dialect, self.file.notation
         # pandas would take a NUL for the end of a cell.
         if b"\0" in data or (notation.wary and re.search(rb"[.,]\d{3}(?!\d)", data)):
-            return None
+            return {}
         with suppress(ValueError, OverflowError):
             frame = pd.read_csv(
                 io.BytesIO(data),
-                **layout,
+                sep=dialect.delimiter,
+                names=range(width),
+                usecols=wanted,
                 index_col=False,
                 decimal=notation.decimal,
                 na_values=notation.markers,
@@ -120,11 +128,10 @@ class CsvCells(Cells):
                 encoding_errors="replace",
                 low_memory=False,
             )
-            numeric = np.array([dtype.kind in "if" for dtype in frame.dtypes])
-            if len(frame) == rows and numeric.any():
-                frame = frame if numeric.all() else frame.iloc[:, numeric]
-                return numeric, frame.to_numpy(np.float64)
-        return None
+            if len(frame) == lines:
+                columns = enumerate(column.to_numpy() for _, column in frame.items())
+                return {number: values for number, values in columns if values.dtype.kind in "if"}
+        return {}
 
     def text(self, name: str, strict: bool = True) -> Any:
         return self._decode(name, self.grid.columns(self._positions([name])), strict)

@@ -182,15 +182,18 @@ class Grid:
         spaced = self.dialect.delimiter == " "
         return data.replace(b"\t", b" ").replace(b"\r ", b"\n ") if spaced else data
 
-    def cells_alone(self, positions: Ints) -> bytes:
-        """The cells of some columns, row after row, each with the separator after it."""
-        firsts, stops = adjacent_runs(positions)
+    def cells_alone(self, positions: Ints, across: int) -> bytes:
+        """The cells of some columns. Each row is folded into lines of at most `across` cells."""
+        firsts, stops = adjacent_runs(positions + np.arange(len(positions)) // across)
         starts, ends = self.bounds(positions[firsts], positions[stops - 1])
         splicer = Splicer()
-        # Each run comes with the byte after it, which at the end of a row is no separator yet.
+        # Each run comes with the byte after it, which then becomes what should follow it here.
         text = bytearray(splicer.join(splicer.add(self.data, starts, ends + 1)))
-        last_bytes = np.cumsum(ends + 1 - starts) - 1
-        np.frombuffer(text, np.uint8)[last_bytes] = ord(self.dialect.delimiter)
+        last_bytes = np.cumsum(ends + 1 - starts).reshape(starts.shape) - 1
+        inside = (stops % across > 0) & (stops < len(positions))
+        np.frombuffer(text, np.uint8)[last_bytes] = np.where(
+            inside, ord(self.dialect.delimiter), LF
+        )
         return bytes(text)
 
     def share_of(self, positions: Ints) -> float:

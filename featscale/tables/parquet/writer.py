@@ -135,6 +135,7 @@ class ParquetWriter(TypedWriter):
             compression=self.compression,
             use_dictionary=sorted(coded),
             data_page_version="1.0",
+            write_batch_size=20_000,
             **options,
         ) as writer:
             for batch in batches:
