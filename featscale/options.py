@@ -58,7 +58,7 @@ def _wanted(declared: Field[Any], value: Any) -> str | None:
 
 
 class FromFile(str):
-    """An `-s` of a config file, which gives way where one on the command line has its columns."""
+    """Columns as a config file names them. It gives way where the command line names them too."""
 
     def __str__(self) -> str:
         return self

@@ -66,7 +66,7 @@ def split_columns(source: Source) -> tuple[str, ...]:
     first = source.files[0]
     texts = list(filter(first.holds_text, first.names))
     samples = zip(texts, first_cells(source.files, texts, Reader(()), _SAMPLED_CELLS), strict=True)
-    flags = [name for name in first.names if name[:2].lower() == "is" and splits.flagged(name)]
+    flags = filter(splits.is_flag, first.names)
     listed = (name for name, cells in samples if splits.may_list_splits(cells))
     return tuple(dict.fromkeys([*flags, *listed]))
 
@@ -93,8 +93,8 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
         roles = {label: splits.label_role(label) for label in sorted(labels)}
         train = [label for label, role in roles.items() if role == "train"]
         held = [label for label, role in roles.items() if role == "held out"]
-        if (truth := splits.flagged(name)) and labels in ({"true", "false"}, {"1", "0"}):
-            held, train = ([x] for x in sorted(labels, reverse=truth == "false"))
+        if pair := splits.flagged(name, labels):
+            train, held = [pair[0]], [pair[1]]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
         if test := tests.get(name):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -119,7 +120,7 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     reserved |= dict.fromkeys(by, "used by --by")
     reserved |= {} if weight is None else {weight: "used by --weight"}
     reserved |= {} if target is None else {target: "the target"}
-    excluded = names.select(recipe.exclude)
+    excluded = _excluded(recipe, scales, names)
     for name, header in source.files[0].repeated.items():
         if header in excluded:
             excluded.setdefault(name, False)
@@ -159,6 +160,24 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     _check_widths(Counter([*named.values(), *[default] * len(automatic)]))
     weights = None if weight is None else weight_of(weight, source, where)
     return Plan(target, by, where, weights, named, automatic, default, left)
+
+
+def _excluded(
+    recipe: Recipe, scales: list[tuple[str, Choice | None]], names: Names
+) -> dict[str, bool]:
+    """Each column, and whether it is an error to name it too. The command line beats a file."""
+
+    def typed(texts: Sequence[str]) -> list[bool]:
+        return [not isinstance(text, FromFile) for text in texts]
+
+    lists = [*recipe.columns, *recipe.shared, *(columns for columns, _ in scales)]
+    named = names.select(
+        [*compress(lists, typed([*recipe.columns, *recipe.shared, *recipe.scale]))]
+    )
+    excluded = names.select(recipe.exclude)
+    if any(typed(recipe.exclude)):
+        return {name: outright and name in named for name, outright in excluded.items()}
+    return {name: outright for name, outright in excluded.items() if not named.get(name)}
 
 
 def _scaled(

@@ -16,6 +16,9 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 # These mean a split only beside a training one.
 _AMBIGUOUS = {"dev", "eval", "evaluation", "validate"}
 _FILLERS = {"public", "private", "set", "data", "split"}
+# `is_valid` is left out, because it more often says whether a record is sound.
+_FLAG = re.compile(r"(is ?)?train(ing)?|is ?(test|val|validation|h[eo]ld ?out)")
+_TRUTHS = [("true", "false"), ("t", "f"), ("1", "0"), ("yes", "no"), ("y", "n")]
 # A column with more values than this is no list of splits.
 MOST_LABELS = 8
 
@@ -58,13 +61,19 @@ def label_role(cell: str) -> Role | None:
     return role([cell], beside_training=True) if plain else None
 
 
-def flagged(column: str) -> str | None:
-    """For a column such as `is_test`, the value of its training rows."""
-    # `is_valid` is left out, because it more often says whether a record is sound.
-    found = re.fullmatch(
-        r"is ?(train(?:ing)?|test|val|validation|h[eo]ld ?out)", " ".join(words(column))
-    )
-    return found and str(found[1].startswith("train")).lower()
+def is_flag(column: str) -> bool:
+    return column[:2].lower() in ("is", "tr") and bool(_FLAG.fullmatch(" ".join(words(column))))
+
+
+def flagged(column: str, labels: Collection[str]) -> tuple[str, str] | None:
+    """For a column such as `is_test`, the labels of its training rows and of the others."""
+    spelt = {label.lower(): label for label in labels}
+    # A bare `train` of 0 and 1 is as likely a way to travel, or a treatment.
+    pairs = _TRUTHS if column[:2].lower() == "is" else _TRUTHS[:2]
+    for yes, no in pairs if is_flag(column) else ():
+        if spelt.keys() == {yes, no}:
+            return (spelt[yes], spelt[no]) if "train" in column.lower() else (spelt[no], spelt[yes])
+    return None
 
 
 def is_validation(label: str) -> bool:

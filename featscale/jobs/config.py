@@ -31,9 +31,11 @@ def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[s
     settings = _load(path)
     if not fits:  # The training file's footer would cost another file its last rows.
         settings.pop("skip_footer", None)
+    for name in settings.keys() & {"columns", "exclude", "scale", "shared"}:
+        settings[name] = tuple(map(FromFile, settings[name]))
     merged = {**settings, **given}
     if "scale" in given and "scale" in settings:
-        merged["scale"] = (*map(FromFile, settings["scale"]), *given["scale"])
+        merged["scale"] = (*settings["scale"], *given["scale"])
     # A condition replaces only its like, because a lost bound would be a leak.
     if "where" in given and "where" in settings:
         replaced = set(map(_subject, given["where"]))

@@ -307,11 +307,17 @@ def test_no_guard_objects_to_a_public_file(cli, corpus):
         ("is_test", [False, False, True], "is_test=false"),
         ("IsTrain", [1, 1, 0], "IsTrain=1"),
         ("is_holdout", [0, 0, 1], "is_holdout=0"),
+        ("is_test", ["No", "No", "Yes"], "is_test=No"),
+        ("train", [True, True, False], "train=true"),
+        ("train", ["T", "T", "F"], "train=T"),
         ("split", [b"train", b"train", b"test"], "split=train"),
     ],
 )
 def test_splits_as_flags_or_bytes_are_refused(cli, name, cells, condition):
-    pd.DataFrame({"x": [1.5, 2.5, 90.0], name: cells}).to_parquet("all.parquet")
+    frame = pd.DataFrame({"x": [1.5, 2.5, 90.0], name: cells})
+    with pytest.raises(featscale.FeatscaleError, match="all those splits"):
+        featscale.fit(frame)
+    frame.to_parquet("all.parquet")
     assert f"--where {condition}\n" in cli("fit", "all.parquet", code=1).err
     cli("fit", "all.parquet", "--where", condition, "-p", "s.json")
     assert read_json("s.json")["profiles"]["x"]["mean"] == 2
@@ -319,6 +325,7 @@ def test_splits_as_flags_or_bytes_are_refused(cli, name, cells, condition):
 
 def test_a_flag_that_names_no_split_is_fitted_whole(cli):
     cli("fit", table("a.csv", x=[1.5, 2.5], is_valid=[0, 1], is_tested=[0, 1], is_test=[0, 0]))
+    cli("fit", table("trips.csv", x=[1.5, 2.5], train=[0, 1], training=["yes", "no"]))
     assert read_json("a.scaler.json")["source"]["rows"] == 2
 
 

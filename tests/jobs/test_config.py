@@ -47,6 +47,19 @@ def test_the_command_line_wins_even_with_a_default_value(cli, data):
     assert featscale.fit(data, config="scale.toml", method="standard").methods["x"] == "standard"
 
 
+def test_the_command_line_wins_over_an_exclusion_and_with_one(cli, data):
+    def scaled(**options):
+        return set(featscale.fit(data, config="scale.toml", **options).methods)
+
+    assert scaled(columns="skip") == {"skip", "px_a", "px_b"}
+    assert scaled(scale="skip=log") == {"x", "skip", "px_a", "px_b"}
+    assert scaled(columns="*p*") == {"px_a", "px_b"}
+    assert scaled(exclude="px_b") == {"x", "skip", "px_a"}
+    assert "both" in cli("fit", data, "--config=scale.toml", "-cx", "-xx", code=2).err
+    write("both.toml", 'columns = "x"\nexclude = "x"\n')
+    assert "both" in cli("fit", data, "--config=both.toml", code=2).err
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
