@@ -44,10 +44,13 @@ class _Buckets:
         group = groups.of_row
         for column, (edges, collect) in self.plans.items():
             ordered = np.sort(pack(x[column], group, groups.count))
-            ordered = ordered[: np.searchsorted(np.isnan(ordered), True)]
+            if np.isnan(ordered[-1]):
+                ordered = ordered[: np.searchsorted(np.isnan(ordered), True)]
             buckets, bounds = runs(edges, ordered)
             values, count = value_of(ordered), np.diff(bounds)
-            kept = ordered[np.repeat(collect[buckets], count)]
+            kept = (
+                ordered[np.repeat(collect[buckets], count)] if collect.any() else ordered[:0].copy()
+            )
             low, high = values[bounds[:-1]], values[bounds[1:] - 1]
             parts[column] = buckets, _Tally(count, low, high, [kept])
         return parts
