@@ -1,5 +1,6 @@
 """How a sidecar meets another file: names, the target, ranges and `inverse`."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -176,3 +177,20 @@ def test_inverse_stops_at_suffixed_columns_beside_a_target_that_has_none(cli):
     assert 'both "a" and "a_z"' in cli(*inverse, code=2).err
     assert cli(*inverse, "-c", "y").out == "a,a_z,y\n1,-1,25.0\n"
     assert "twice" in cli(*inverse, "--map", "a_z=a", "--map", "a_z=y", code=2).err
+
+
+def test_the_training_rows_themselves_are_held_to_stated_bounds(cli):
+    command = "fit-transform", table("t.csv", x=[2, 5, 30]), "-m", "bounds:0:10", "--out-of-range"
+    assert cli(*command, "drop").numbers("x") == [0.2, 0.5]
+    assert "line 4" in cli(*command, "error", code=1).err
+
+
+def test_long_columns_keep_their_groups_and_row_numbers():
+    rows = np.arange(150_000)
+    frame = pd.DataFrame({"x": rows % 7 + 1.0, "g": rows // 50_000})
+    frame["x"] *= 2 ** frame["g"]
+    scaler = featscale.fit(frame, method="sqrt+maxabs", by="g")
+    assert_allclose(scaler.transform(frame)["x"], np.sqrt((rows % 7 + 1) / 7))
+    frame.loc[[140_000, 145_000], "x"] = -1
+    with pytest.raises(featscale.FeatscaleError, match="row 140001,"):
+        scaler.transform(frame)

@@ -73,6 +73,21 @@ def test_group_without_values_in_a_column_uses_the_ungrouped_fit(cli, method):
     assert_allclose(result.numbers("x"), [0.5])
 
 
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_groups_that_settle_at_different_passes_match_their_own_fits(cli, blocks, name):
+    rng = np.random.default_rng(3)
+    g = rng.integers(12, size=600)
+    frame = pd.DataFrame({"g": g, "x": rng.lognormal(0, 0.1 + g / 4), "y": rng.normal(size=600)})
+    frame.to_csv(name, index=False) if name.endswith("csv") else frame.to_parquet(name)
+    expected = pd.concat(
+        featscale.fit(rows, method="yeojohnson", exclude="g").transform(rows)
+        for _, rows in frame.groupby("g")
+    )
+    blocks(3000)
+    cli("fit-transform", name, "--by", "g", "-m", "yeojohnson", "-o", "out.parquet")
+    assert_allclose(pd.read_parquet("out.parquet"), expected.sort_index(), atol=1e-6)
+
+
 def test_many_groups_in_many_blocks(cli, blocks):
     blocks(20_000)
     rng = np.random.default_rng(0)

@@ -137,7 +137,7 @@ class CsvFile(File):
     def _page_rows(self) -> int:
         """Each block has a cost for each column, so a very wide file gets larger ones."""
         rows = block_bytes() // 12 / len(self.names)
-        return int(max(rows, min(4 * rows, 64), 1))
+        return int(max(rows, min(4 * rows, 128), 1))
 
     def blocks(self) -> Iterator[Block]:
         # The last block must hold the whole footer, and enough rows to judge a totals row by.
