@@ -181,7 +181,7 @@ def test_inverse_stops_at_suffixed_columns_beside_a_target_that_has_none(cli):
 
 def test_the_training_rows_themselves_are_held_to_stated_bounds(cli):
     command = "fit-transform", table("t.csv", x=[2, 5, 30]), "-m", "bounds:0:10", "--out-of-range"
-    assert cli(*command, "drop").numbers("x") == [0.2, 0.5]
+    assert cli(*command, "drop").numbers("x").tolist() == [0.2, 0.5]
     assert "line 4" in cli(*command, "error", code=1).err
 
 
