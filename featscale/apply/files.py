@@ -20,6 +20,7 @@ from featscale.tables.writer import Writer, untouched
 from featscale.workers.pool import Work
 from featscale.workers.threads import in_turn
 
+# Each process would need its own copy of so many, which takes as long as processes save.
 _MANY_GROUPS = 100_000
 
 
@@ -89,13 +90,9 @@ def write(
         for file in source.files:
             file.types = types
     rewrite = _Rewrite(binding, writing, format)
-    # Each process would need its own copy of the groups, which takes as long as it saves.
     is_text = Work.TEXT in (source.format.work, format.work)
-    work = (
-        Work.TEXT
-        if is_text and len(binding.model.grouping.index.keys) < _MANY_GROUPS
-        else Work.NATIVE
-    )
+    few_groups = len(binding.model.grouping.index.keys) < _MANY_GROUPS
+    work = Work.TEXT if is_text and few_groups else Work.NATIVE
     each = partial(scan.map, "writing", work=work)
     if isinstance(staged, StagedFile):
         with staged.stream() as stream:

@@ -113,7 +113,7 @@ def _answer(
     layouts = {False: (batch, Groups.single(len(batch.rows)), weights)}
     if batch.group is not None and any(view.grouped for view, _ in requests):
         # This is a stable argsort, which NumPy's own takes several times as long over.
-        order = np.sort(batch.group * _PIECE + np.arange(len(batch.rows))) & (_PIECE - 1)
+        order = np.sort(batch.group << 32 | np.arange(len(batch.rows))) & (2**32 - 1)
         weights = None if weights is None else weights[order]
         layouts[True] = batch.take(order), Groups.of(batch.group[order], groups), weights
     parts = []

@@ -85,21 +85,20 @@ def check_index(source: Source, force: bool) -> None:
 def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool | None) -> bool:
     """Refuse training rows of several splits. Returns whether they are all held out."""
     tests = plan.where.tests if plan.where else {}
+    # A folder's key, such as `test=true`, is no column and has no labels.
     flags = (
         f"{name}={value}" for name, test in tests.items() for value in test.allowed & {"true", "1"}
     )
     held_out = splits.role(flags) == "held out"
     for name, labels in found.labels.items():
-        roles = {label: splits.label_role(label) for label in sorted(labels)}
+        roles = splits.label_roles(name, labels)
         train = [label for label, role in roles.items() if role == "train"]
         held = [label for label, role in roles.items() if role == "held out"]
-        if pair := splits.flagged(name, labels):
-            train, held = [pair[0]], [pair[1]]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
         if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
-            held_out |= not train and "train" in map(splits.label_role, found.seen[name])
+            held_out |= not train and "train" in splits.label_roles(name, found.seen[name]).values()
             # `split!=test` asks for a last fit on the validation rows too. `split!=val` is a slip.
             held = [label for label in held if not test.allowed and not splits.is_validation(label)]
         if train and held and not force:

@@ -120,7 +120,7 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     reserved |= dict.fromkeys(by, "used by --by")
     reserved |= {} if weight is None else {weight: "used by --weight"}
     reserved |= {} if target is None else {target: "the target"}
-    excluded = _excluded(recipe, scales, names)
+    excluded = _excluded(recipe, names)
     for name, header in source.files[0].repeated.items():
         if header in excluded:
             excluded.setdefault(name, False)
@@ -162,22 +162,18 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
     return Plan(target, by, where, weights, named, automatic, default, left)
 
 
-def _excluded(
-    recipe: Recipe, scales: list[tuple[str, Choice | None]], names: Names
-) -> dict[str, bool]:
-    """Each column, and whether it is an error to name it too. The command line beats a file."""
-
-    def typed(texts: Sequence[str]) -> list[bool]:
-        return [not isinstance(text, FromFile) for text in texts]
-
-    lists = [*recipe.columns, *recipe.shared, *(columns for columns, _ in scales)]
-    named = names.select(
-        [*compress(lists, typed([*recipe.columns, *recipe.shared, *recipe.scale]))]
-    )
+def _excluded(recipe: Recipe, names: Names) -> dict[str, bool]:
+    """Each column, and whether it is named outright. The command line beats a config file."""
+    scales = (text.rpartition("=")[0] for text in _typed(recipe.scale))
+    named = names.select([*_typed(recipe.columns), *_typed(recipe.shared), *scales])
     excluded = names.select(recipe.exclude)
-    if any(typed(recipe.exclude)):
+    if _typed(recipe.exclude):  # Then only another typed option can contradict it.
         return {name: outright and name in named for name, outright in excluded.items()}
     return {name: outright for name, outright in excluded.items() if not named.get(name)}
+
+
+def _typed(texts: Sequence[str]) -> list[str]:
+    return [text for text in texts if not isinstance(text, FromFile)]
 
 
 def _scaled(

@@ -17,8 +17,9 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 _AMBIGUOUS = {"dev", "eval", "evaluation", "validate"}
 _FILLERS = {"public", "private", "set", "data", "split"}
 # `is_valid` is left out, because it more often says whether a record is sound.
-_FLAG = re.compile(r"(is ?)?train(ing)?|is ?(test|val|validation|h[eo]ld ?out)")
-_TRUTHS = [("true", "false"), ("t", "f"), ("1", "0"), ("yes", "no"), ("y", "n")]
+_FLAG = re.compile(r"(?i)(is[\W_]*)?train(ing)?|is[\W_]*(test|val|validation|h[eo]ld[\W_]*out)")
+_TRUTHS = {"true": True, "t": True, "false": False, "f": False}
+_ANSWERS = _TRUTHS | {"1": True, "yes": True, "y": True, "0": False, "no": False, "n": False}
 # A column with more values than this is no list of splits.
 MOST_LABELS = 8
 
@@ -62,18 +63,18 @@ def label_role(cell: str) -> Role | None:
 
 
 def is_flag(column: str) -> bool:
-    return column[:2].lower() in ("is", "tr") and bool(_FLAG.fullmatch(" ".join(words(column))))
+    return bool(_FLAG.fullmatch(column.strip()))
 
 
-def flagged(column: str, labels: Collection[str]) -> tuple[str, str] | None:
-    """For a column such as `is_test`, the labels of its training rows and of the others."""
-    spelt = {label.lower(): label for label in labels}
+def label_roles(column: str, labels: Iterable[str]) -> dict[str, Role | None]:
+    """The labels of a column such as `split` name their role. Those of `is_test` answer it."""
+    present = sorted(set(labels) - MISSING)
     # A bare `train` of 0 and 1 is as likely a way to travel, or a treatment.
-    pairs = _TRUTHS if column[:2].lower() == "is" else _TRUTHS[:2]
-    for yes, no in pairs if is_flag(column) else ():
-        if spelt.keys() == {yes, no}:
-            return (spelt[yes], spelt[no]) if "train" in column.lower() else (spelt[no], spelt[yes])
-    return None
+    answers = _ANSWERS if column.strip().lower().startswith("is") else _TRUTHS
+    if not (is_flag(column) and all(label.lower() in answers for label in present)):
+        return {label: label_role(label) for label in present}
+    of_training = "train" in column.lower()
+    return {x: "train" if answers[x.lower()] == of_training else "held out" for x in present}
 
 
 def is_validation(label: str) -> bool:

@@ -44,10 +44,10 @@ class _Bent:
     columns: Ints
     lambdas: Sequence[Floats | None]
     # The groups that are still wanted, which towards the end of a search are few.
-    open: Mask
+    wanted: Mask
 
     def summarise(self, x: Floats, groups: Groups) -> MomentsPart:
-        wanted = self.open[groups.ids]
+        wanted = self.wanted[groups.ids]
         wanted[0] = True  # A summary needs a row.
         if not wanted.all():
             x = x.compress(groups.spread(wanted), axis=1)

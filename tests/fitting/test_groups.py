@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from support import read_json, table, write
 
 import featscale
+from featscale.apply import files
 from featscale.fitting import learn, survey
 from featscale.steps import quantile
 
@@ -88,7 +89,9 @@ def test_groups_that_settle_at_different_passes_match_their_own_fits(cli, blocks
     assert_allclose(pd.read_parquet("out.parquet"), expected.sort_index(), atol=1e-6)
 
 
-def test_many_groups_in_many_blocks(cli, blocks):
+@pytest.mark.parametrize("too_many_to_copy", [100, 100_000])
+def test_many_groups_in_many_blocks(cli, blocks, monkeypatch, too_many_to_copy):
+    monkeypatch.setattr(files, "_MANY_GROUPS", too_many_to_copy)
     blocks(20_000)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=6000), "g": rng.integers(0, 400, 6000)})

@@ -215,10 +215,25 @@ def test_training_and_validation_rows_may_be_chosen_together(cli):
     assert "--where part=train" in cli("fit", data, "--where", "part!=val", code=1).err
 
 
-def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli):
-    command = "fit", table("all.csv", x=[2, 4, 9], is_test=[False, False, True]), "--where"
-    cli(*command, "is_test=false")
-    assert "held out" in cli(*command, "is_test=true", code=1).err
+@pytest.mark.parametrize(
+    ("name", "train", "test"),
+    [
+        ("is_test", "false", "true"),
+        ("is_test", "no", "yes"),
+        ("is_train", 1, 0),
+        ("train", "T", "F"),
+    ],
+)
+def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli, name, train, test):
+    command = "fit", table("all.csv", x=[2, 4, 9], **{name: [train, train, test]}), "--where"
+    cli(*command, f"{name}={train}")
+    assert "held out" in cli(*command, f"{name}={test}", code=1).err
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_flag_is_seen_through_gaps_and_letter_case(cli, gap):
+    data = table("all.csv", x=[1.5, 2.5, 3.5, 90], is_test=["no", "No", gap, "yes"])
+    assert "pass --where is_test=No --where is_test=no\n" in cli("fit", data, code=1).err
 
 
 @pytest.mark.parametrize(
@@ -326,6 +341,7 @@ def test_splits_as_flags_or_bytes_are_refused(cli, name, cells, condition):
 def test_a_flag_that_names_no_split_is_fitted_whole(cli):
     cli("fit", table("a.csv", x=[1.5, 2.5], is_valid=[0, 1], is_tested=[0, 1], is_test=[0, 0]))
     cli("fit", table("trips.csv", x=[1.5, 2.5], train=[0, 1], training=["yes", "no"]))
+    cli("fit", table("lines.csv", x=[1.5, 2.5, 3.5], train=["A", "F", "T"]))
     assert read_json("a.scaler.json")["source"]["rows"] == 2
 
 

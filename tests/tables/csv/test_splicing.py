@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from featscale.tables.csv.grid import Grid
+
 
 def render(rows, separator, end):
     text = io.StringIO()
@@ -41,6 +43,8 @@ def check(cli, rng, kinds, rows, padding, separator=",", decimal=".", suffix=Non
     cli("fit-transform", "in.csv", "-cn*", "-mmaxabs", "-oout.csv", *options)
     with open("out.csv", newline="") as output:
         assert list(csv.reader(output, delimiter=separator)) == after
+    if separator != decimal:  # Or a run of values has quotes around its empty cells too.
+        assert Path("out.csv").read_bytes() == render(after, separator, end).encode()
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -59,6 +63,7 @@ def test_rows_about_as_long_as_an_offset_can_count(cli, limit):
 
 
 @pytest.mark.parametrize(("columns", "rows"), [(25, 600), (49, 2400), (301, 420)])
-def test_rows_that_are_folded_for_pandas(cli, columns, rows):
+def test_rows_that_are_folded_for_pandas(cli, monkeypatch, columns, rows):
+    monkeypatch.delattr(Grid, "rows_alone")  # Reading whole rows instead would hide a bad fold.
     rng = random.Random(columns)
     check(cli, rng, "n" + "".join(rng.choices("nt", [20, 1], k=columns)) + "t", rows, [3])

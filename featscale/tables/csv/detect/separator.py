@@ -131,7 +131,8 @@ def _most_regular(lines: Sequence[str], reading: Reading) -> str:
     candidates = [mark for mark in "\t;|, " if mark in top]
     if len(candidates) == 1 and candidates != [" "] and candidates[0] in lines[skip]:
         return candidates[0]
-    number_marks = (reading.thousands, *(told(reading.decimal, reading.thousands) or ())[:2])
+    stated = told(reading.decimal, reading.thousands)
+    number_marks = (reading.thousands, stated and stated.decimal)
     scores = {}
     for mark in candidates:
         rows = split(lines, mark, is_padded(lines, mark), skip)
