@@ -20,8 +20,8 @@ from featscale.tables.writer import Writer, untouched
 from featscale.workers.pool import Work
 from featscale.workers.threads import in_turn
 
-# Each process would need its own copy of so many, which takes as long as processes save.
-_MANY_GROUPS = 100_000
+# Each process would need its own copy of so many numbers, and of the tables made from them.
+_LARGE_MODEL = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,7 @@ def write(
             file.types = types
     rewrite = _Rewrite(binding, writing, format)
     is_text = Work.TEXT in (source.format.work, format.work)
-    few_groups = len(binding.model.grouping.index.keys) < _MANY_GROUPS
-    work = Work.TEXT if is_text and few_groups else Work.NATIVE
+    work = Work.TEXT if is_text and binding.model.size < _LARGE_MODEL else Work.NATIVE
     each = partial(scan.map, "writing", work=work)
     if isinstance(staged, StagedFile):
         with staged.stream() as stream:

@@ -111,6 +111,12 @@ class Model:
         return {name: i for i, name in enumerate(self.columns)}
 
     @property
+    def size(self) -> int:
+        """Roughly how many numbers it holds. A group's key takes the room of ten."""
+        tables = (t for chain in self.chains for step in chain.steps for t in step.tables.values())
+        return sum(len(table.flat) for table in tables) + 10 * len(self.grouping.index.keys)
+
+    @property
     def features(self) -> list[str]:
         """The scaled columns that every file must have."""
         return [name for name in self.columns if name != self.target]

@@ -6,7 +6,7 @@ from featscale.arrays import Floats, Ints
 from featscale.stats.ragged import Ragged
 
 _CELLS_PER_KNOT = 16
-_MOST_CELLS = 4_000_000
+_MOST_CELLS = 2_000_000
 
 
 class KnotSearch:
@@ -33,9 +33,12 @@ class KnotSearch:
         self._list[starts] = np.arange(len(starts))
         # How many knots are left to search: the one before a cell, and those in the fullest cell.
         self._window = np.minimum(np.maximum.reduceat(counts, self._offset) + 1, sizes)
-        of_cell = np.repeat(np.arange(len(sizes)), cells)
-        before = np.cumsum(counts) - counts - (np.cumsum(sizes) - sizes)[of_cell]
-        self._first = starts[of_cell] + np.clip(before - 1, 0, (sizes - self._window)[of_cell])
+        # In place, because these are the largest arrays of a fit with many groups.
+        self._first = first = np.cumsum(counts)
+        first -= counts
+        first -= np.repeat(np.cumsum(sizes) - sizes + 1, cells)
+        np.clip(first, 0, np.repeat(sizes - self._window, cells), out=first)
+        first += np.repeat(starts, cells)
 
     def _cell(self, x: Floats, which: Ints) -> Ints:
         position = (x - self._low.take(which)) * self._scale.take(which)

@@ -91,7 +91,7 @@ def test_groups_that_settle_at_different_passes_match_their_own_fits(cli, blocks
 
 @pytest.mark.parametrize("too_many_to_copy", [100, 100_000])
 def test_many_groups_in_many_blocks(cli, blocks, monkeypatch, too_many_to_copy):
-    monkeypatch.setattr(files, "_MANY_GROUPS", too_many_to_copy)
+    monkeypatch.setattr(files, "_LARGE_MODEL", too_many_to_copy)
     blocks(20_000)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=6000), "g": rng.integers(0, 400, 6000)})

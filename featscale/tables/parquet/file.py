@@ -232,8 +232,7 @@ class _Batches:
             rows, at_once = self.batch_rows or 0, self.batch_rows == stretch.rows
             if not rows:
                 stored, cells = self._row_size(parquet)
-                # Half as much again saves 3% on long row groups, and stays under 500 MB.
-                count = max(round(stretch.rows / block_rows(round(cells)) / 1.5), 1)
+                count = max(round(stretch.rows / block_rows(round(cells))), 1)
                 rows = -(-stretch.rows // count)
                 small = stretch.rows * stored <= _MOST_BLOCKS_AT_ONCE * 8 * block_cells()
                 at_once = small and stretch.rows <= _FEW_ROWS
@@ -277,7 +276,8 @@ class _Batches:
             encoded = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
             other = max(other, encoded / max(group.num_rows, 1))
         # A short label, such as a row's split, does not count, and so cannot move a rounding.
-        return sum(fixed) + other, len(fixed) + other / 6 * (other > _SHORT_BYTES)
+        # Plain numbers count for less, as larger blocks of them save 3% and stay under 500 MB.
+        return sum(fixed) + other, len(fixed) / 1.5 + other / 6 * (other > _SHORT_BYTES)
 
 
 class _ShortBatches(_Batches, Short):
