@@ -20,7 +20,7 @@ from featscale.tables.writer import Writer, untouched
 from featscale.workers.pool import Work
 from featscale.workers.threads import in_turn
 
-# Each process would need its own copy of so many numbers, and of the tables made from them.
+# Each process needs its own copy of the model. Beyond this size, only a far larger input repays it.
 _LARGE_MODEL = 1_000_000
 
 
@@ -91,7 +91,8 @@ def write(
             file.types = types
     rewrite = _Rewrite(binding, writing, format)
     is_text = Work.TEXT in (source.format.work, format.work)
-    work = Work.TEXT if is_text and binding.model.size < _LARGE_MODEL else Work.NATIVE
+    worth_copying = binding.model.size < max(_LARGE_MODEL, source.weight // 20)
+    work = Work.TEXT if is_text and worth_copying else Work.NATIVE
     each = partial(scan.map, "writing", work=work)
     if isinstance(staged, StagedFile):
         with staged.stream() as stream:

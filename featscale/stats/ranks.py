@@ -48,9 +48,7 @@ class _Buckets:
                 ordered = ordered[: np.searchsorted(np.isnan(ordered), True)]
             buckets, bounds = runs(edges, ordered)
             values, count = value_of(ordered), np.diff(bounds)
-            kept = (
-                ordered[np.repeat(collect[buckets], count)] if collect.any() else ordered[:0].copy()
-            )
+            kept = ordered[np.repeat(collect[buckets], count) if collect.any() else []]
             low, high = values[bounds[:-1]], values[bounds[1:] - 1]
             parts[column] = buckets, _Tally(count, low, high, [kept])
         return parts

@@ -91,8 +91,7 @@ class CsvCells(Cells):
         # that would be most of its work, it gets just these cells, in a few long columns.
         wasteful = self.rows < _FEW_ROWS or grid.share_of(positions) < _SMALL_SHARE
         if wasteful and grid.dialect.delimiter != " ":
-            folds = -(-count // min(count * self.rows // _FEWEST_LINES + 1, _BEST_WIDTH))
-            across = -(-count // folds)
+            across = min(count * self.rows // _FEWEST_LINES + 1, _BEST_WIDTH, count)
             folds = -(-count // across)
             columns = self._read(grid.cells_alone(positions, across), self.rows * folds, across)
             if len(columns) == across:
