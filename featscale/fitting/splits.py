@@ -17,7 +17,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 _AMBIGUOUS = {"dev", "eval", "evaluation", "validate"}
 _FILLERS = {"public", "private", "set", "data", "split"}
 # `is_valid` is left out, because it more often says whether a record is sound.
-_FLAG = re.compile(r"(?i)(is[\W_]*)?train(ing)?|is[\W_]*(test|val|validation|h[eo]ld[\W_]*out)")
+_QUESTION = re.compile(r"is ?(train(ing)?|test|val|validation|h[eo]ld ?out)")
 _TRUTHS = {"true": True, "t": True, "false": False, "f": False}
 _ANSWERS = _TRUTHS | {"1": True, "yes": True, "y": True, "0": False, "no": False, "n": False}
 # A column with more values than this is no list of splits.
@@ -62,16 +62,23 @@ def label_role(cell: str) -> Role | None:
     return role([cell], beside_training=True) if plain else None
 
 
+def _answers(column: str) -> dict[str, bool]:
+    """The labels that mean yes or no in a column of this name. It has none unless it is a flag."""
+    name = column.strip().lower()
+    if name.startswith("is") and _QUESTION.fullmatch(" ".join(words(column))):
+        return _ANSWERS
+    # A bare `train` of 0 and 1 is as likely a way to travel, or a treatment.
+    return _TRUTHS if name in ("train", "training") else {}
+
+
 def is_flag(column: str) -> bool:
-    return bool(_FLAG.fullmatch(column.strip()))
+    return bool(_answers(column))
 
 
 def label_roles(column: str, labels: Iterable[str]) -> dict[str, Role | None]:
     """The labels of a column such as `split` name their role. Those of `is_test` answer it."""
-    present = sorted(set(labels) - MISSING)
-    # A bare `train` of 0 and 1 is as likely a way to travel, or a treatment.
-    answers = _ANSWERS if column.strip().lower().startswith("is") else _TRUTHS
-    if not (is_flag(column) and all(label.lower() in answers for label in present)):
+    present, answers = sorted(set(labels) - MISSING), _answers(column)
+    if not all(label.lower() in answers for label in present):
         return {label: label_role(label) for label in present}
     of_training = "train" in column.lower()
     return {x: "train" if answers[x.lower()] == of_training else "held out" for x in present}

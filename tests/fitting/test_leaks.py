@@ -215,6 +215,12 @@ def test_training_and_validation_rows_may_be_chosen_together(cli):
     assert "--where part=train" in cli("fit", data, "--where", "part!=val", code=1).err
 
 
+def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli):
+    command = "fit", table("all.csv", x=[2, 4, 9], is_test=[False, False, True]), "--where"
+    cli(*command, "is_test=false")
+    assert "held out" in cli(*command, "is_test=true", code=1).err
+
+
 @pytest.mark.parametrize(
     ("name", "train", "test"),
     [
@@ -224,7 +230,7 @@ def test_training_and_validation_rows_may_be_chosen_together(cli):
         ("train", "T", "F"),
     ],
 )
-def test_rows_that_are_flagged_as_test_do_not_replace_a_sidecar(cli, name, train, test):
+def test_nor_do_they_under_other_spellings_of_the_flag(cli, name, train, test):
     command = "fit", table("all.csv", x=[2, 4, 9], **{name: [train, train, test]}), "--where"
     cli(*command, f"{name}={train}")
     assert "held out" in cli(*command, f"{name}={test}", code=1).err
@@ -322,6 +328,8 @@ def test_no_guard_objects_to_a_public_file(cli, corpus):
         ("is_test", [False, False, True], "is_test=false"),
         ("IsTrain", [1, 1, 0], "IsTrain=1"),
         ("is_holdout", [0, 0, 1], "is_holdout=0"),
+        ("is_test_", [0, 0, 1], "is_test_=0"),
+        ("isTest2", [0, 0, 1], "isTest2=0"),
         ("is_test", ["No", "No", "Yes"], "is_test=No"),
         ("train", [True, True, False], "train=true"),
         ("train", ["T", "T", "F"], "train=T"),

@@ -44,7 +44,7 @@ class _FrameCells(ArrowCells):
     def spellings(self, names: Sequence[str], rows: Ints) -> list[list[str]]:
         def spell(cell: Any) -> str:
             if isinstance(cell, str | bytes):
-                return (cell if isinstance(cell, str) else cell.decode(errors="replace")).strip()
+                return (_cell_text(cell) or "").strip()
             # A number among text is there, but shows no notation.
             return "0" if isinstance(cell, Number) and cell == cell else ""
 
