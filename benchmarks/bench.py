@@ -53,10 +53,10 @@ class Bench:
     def wants(self, *words: str) -> bool:
         return self.only.lower() in " ".join(words).lower()
 
-    def input(self, name: str) -> Path:
+    def input(self, name: str, generator: str = "data.py") -> Path:
         path = self.data / name
         if not path.exists():
-            script("data.py", path, self.scale)
+            script(generator, path, self.scale)
         return path
 
     def fit_transform(

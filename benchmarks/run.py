@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import HERE, Bench
 from measure import SLOW_SECONDS
 from report import machine
-from suites import datasets, matrix, methods, options, paths, scale
+from suites import datasets, matrix, methods, options, paths, scale, shapes
 
 import featscale
 
@@ -19,6 +19,7 @@ SUITES = {
     "options": options.run,
     "paths": paths.run,
     "scale": scale.run,
+    "shapes": shapes.run,
     "datasets": datasets.run,
 }
 
@@ -49,7 +50,8 @@ def arguments() -> argparse.Namespace:
 def main() -> None:
     args = arguments()
     # A change to the generators must not be measured on the inputs of the old ones.
-    generators = hashlib.sha256((HERE / "data.py").read_bytes()).hexdigest()[:8]
+    code = b"".join((HERE / name).read_bytes() for name in ("data.py", "odd_data.py"))
+    generators = hashlib.sha256(code).hexdigest()[:8]
     data = args.data.resolve() / f"{generators}-{args.scale:g}"
     data.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(Path(featscale.__file__).parent, quiet=1)
