@@ -18,9 +18,9 @@ def first_cell(mask: Mask) -> tuple[int, int]:
     return int(mask[:, row].argmax()), row
 
 
-def slabs(x: Floats) -> list[slice]:
+def slabs(x: Floats, size: int = CACHED) -> list[slice]:
     """Runs of columns that fit the processor's cache."""
-    step = max(1, CACHED // max(1, x.shape[1]))
+    step = max(1, size // max(1, x.shape[1]))
     return [slice(start, start + step) for start in range(0, len(x), step)]
 
 
@@ -36,5 +36,7 @@ def pick(x: Floats, columns: Ints) -> Floats:
 
 def adjacent_runs(positions: Ints) -> tuple[Ints, Ints]:
     """Where each run of consecutive numbers starts and stops in sorted `positions`."""
-    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
-    return starts, np.append(starts[1:], len(positions))
+    edges = np.ones(len(positions) + 1, np.bool_)
+    edges[1:-1] = positions[1:] != positions[:-1] + 1
+    bounds = np.flatnonzero(edges)
+    return bounds[:-1], bounds[1:]

@@ -164,9 +164,10 @@ class Binding:
         unseen = np.flatnonzero(group == 0)
         if len(unseen) and self.policy.unseen == "error":
             # A row with neither a key nor a value needs no parameters.
-            keyed = np.array([any(key_of(key)) for key in keys.spelt])[keys.codes[unseen]]
+            spelt = keys.spelt()
+            keyed = np.array([any(key_of(key)) for key in spelt])[keys.codes[unseen]]
             for row in unseen[keyed | ~np.isnan(x[:, unseen]).all(axis=0)].tolist():
-                key = zip(self.model.by, key_of(keys.spelt[keys.codes[row]]), strict=True)
+                key = zip(self.model.by, key_of(spelt[keys.codes[row]]), strict=True)
                 named = ", ".join(f"{name} = {quote(value)}" for name, value in key)
                 raise CellError(
                     int((~np.isnan(x[:, row])).argmax()),

@@ -9,7 +9,7 @@ from featscale.apply.binding import Binding
 from featscale.errors import CellError, UsageError, quote
 from featscale.tables.blocks import Numbers, explain
 from featscale.tables.keys import Keys
-from featscale.values.keys import of_value, spelt_of
+from featscale.values.keys import of_value
 from featscale.values.numbers import Notation
 from featscale.values.row import read_value, row_notation
 
@@ -33,7 +33,9 @@ def scale_row(binding: Binding, row: Mapping[Any, Any]) -> dict[Any, Any]:
     keys = None
     if reader.by:
         key, typed = zip(*(of_value(row[labels[name]]) for name in reader.by), strict=True)
-        keys = Keys(np.zeros(1, np.intp), [spelt_of(key)], typed, notation)
+        keys = Keys(
+            np.zeros(1, np.intp), [np.array([part], object) for part in key], typed, notation
+        )
     try:
         Numbers(notation.blank_sentinels(x), text).check()
         y = binding.scale(binding.admit(binding.batch(x, keys))[0])[:, 0].tolist()

@@ -22,11 +22,28 @@ Layout = list[tuple[Choice, Ints]]
 def lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
     """`choices` has one for each of the reader's columns. Groups play no part in the choice."""
     open_ = [(choice, columns) for choice, columns in _gathered(choices) if choice.auto]
-    jobs = [_endings(rows, choice, columns, data.take(columns)) for choice, columns in open_]
-    for (choice, columns), endings in zip(open_, rows.drive(jobs, "choosing"), strict=True):
-        for column, ending in zip(columns.tolist(), endings, strict=True):
-            choices[column] = replace(choice, calls=choice.calls + parse_chain(ending), auto=False)
+    for wave in waves(rows, open_):
+        jobs = [_endings(rows, choice, columns, data.take(columns)) for choice, columns in wave]
+        for (choice, columns), endings in zip(wave, rows.drive(jobs, "choosing"), strict=True):
+            for column, ending in zip(columns.tolist(), endings, strict=True):
+                calls = choice.calls + parse_chain(ending)
+                choices[column] = replace(choice, calls=calls, auto=False)
     return _gathered(choices)
+
+
+def waves(rows: Rows, layout: Layout) -> list[Layout]:
+    """The same columns in the same order, in lots that are few enough to share their passes."""
+    lots: list[Layout] = []
+    room = 0
+    for choice, columns in layout:
+        limited = rows.reader.by and any(call.kind.limits_groups for call in choice.calls)
+        for strip in [columns] if choice.pool or choice.by_row or limited else rows.strips(columns):
+            if len(strip) > room:
+                lots.append([])
+                room = rows.width
+            lots[-1].append((choice, strip))
+            room -= len(strip)
+    return lots
 
 
 def _gathered(choices: list[Choice]) -> Layout:

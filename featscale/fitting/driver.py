@@ -13,6 +13,7 @@ from featscale.model.batch import Batch
 from featscale.scan.cache import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
+from featscale.stats import ranks
 from featscale.stats.need import Fit, Groups, Need
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
@@ -21,6 +22,9 @@ from featscale.values.keys import KeyIndex
 from featscale.workers.pool import Work
 
 _PIECE = 1 << 32
+FEWEST_COLUMNS = 64
+# Columns × groups in one pass, which keeps a block's summary under 50 MB.
+_MOST_SERIES = 250_000
 
 
 @dataclass(frozen=True)
@@ -173,6 +177,19 @@ class Rows:
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)
                     del parts, part  # With many groups, a block's summaries are large.
+
+    @cached_property
+    def count(self) -> int:
+        return sum(rows for _, rows in self.blocks)
+
+    @property
+    def width(self) -> int:
+        """How many columns to fit at a time. A pass has a cost in time and room for each."""
+        width = max(ranks.MOST_VALUES // self.count, FEWEST_COLUMNS)
+        return min(width, max(_MOST_SERIES // (len(self.index.keys) + 1), 1))
+
+    def strips(self, columns: Ints) -> list[Ints]:
+        return np.array_split(columns, -(-len(columns) // self.width))
 
     def training(self) -> Training:
         lottery = Lottery.for_columns(len(self.reader.columns))

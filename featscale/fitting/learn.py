@@ -1,5 +1,6 @@
 """From a source and a recipe to a model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +9,12 @@ import numpy as np
 from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
-from featscale.fitting.choose import Layout, lay_out
+from featscale.fitting.choose import Layout, lay_out, waves
 from featscale.fitting.driver import Rows, View, on
 from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import Choice, make_plan
 from featscale.fitting.select import select
-from featscale.fitting.stepwise import fit_chain
+from featscale.fitting.stepwise import Remarks, fit_chain, stacked
 from featscale.fitting.summary import few_values, remark, summary
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model, Origin, pool_ends
@@ -131,24 +132,11 @@ def _fit_chains(
     known = {(False, False): m, **dict(zip(wanted, rows.drive(jobs), strict=True))}
     views = [(False, Training(data.sample, known[False, weighted], data.findings))]
     views += [(True, Training(None, known[True, weighted]))] if by else []
-    lenders: list[list[Step]] = [[] for _ in layout]
-    results = rows.drive(
-        [
-            fit_chain(
-                tuple(names[i] for i in columns),
-                choice.calls,
-                View(columns, None, grouped, weighted, bool(choice.pool)),
-                training.take(columns),
-                lender,
-            )
-            for grouped, training in views
-            for (choice, columns), lender in zip(layout, lenders, strict=True)
-        ]
-    )
-    for chain, found in results:
+    fits = _fit_views(rows, layout, views)
+    for chain, found in (fit for view in fits for fit in view):
         for text, mask in found:
             remarks += remark(text, chain.columns, mask[:, 1:] if mask.shape[1] > 1 else mask)
-    chains = [_checked(chain) for chain, _ in results[: len(layout)]]
+    chains = [_checked(chain) for chain, _ in fits[0]]
     pools = [columns for choice, columns in layout if choice.pool]
     low, high = pool_ends(m.min, m.max, pools)
     if not by:
@@ -158,13 +146,37 @@ def _fit_chains(
     each = known[True, False]
     lows, highs = pool_ends(each.min, each.max, pools)
     empty = np.isnan(lows)
-    for i, (chain, _) in enumerate(results[len(layout) :]):
+    for i, (chain, _) in enumerate(fits[1]):
         chains[i] = _checked(chain.where(empty[layout[i][1]], chains[i]))
     remarks += remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
     low, high = np.where(empty, low, lows)[order], np.where(empty, high, highs)[order]
     moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))
     moments[:, :, :1] = m.count, m.mean, m.std
     return tuple(chains), Grouping(by, rows.index, low, high, moments[:, order])
+
+
+def _fit_views(
+    rows: Rows, layout: Layout, views: list[tuple[bool, Training]]
+) -> list[list[tuple[Chain, Remarks]]]:
+    """For the ungrouped view and any grouped one, the fit of each entry in the layout."""
+    strips: dict[tuple[bool, Choice], list[tuple[Chain, Remarks]]] = defaultdict(list)
+    for wave in waves(rows, layout):
+        lenders: list[list[Step]] = [[] for _ in wave]
+        jobs = [
+            fit_chain(
+                tuple(rows.reader.columns[i] for i in columns),
+                choice.calls,
+                View(columns, None, grouped, bool(rows.reader.weight), bool(choice.pool)),
+                training.take(columns),
+                lender,
+            )
+            for grouped, training in views
+            for (choice, columns), lender in zip(wave, lenders, strict=True)
+        ]
+        owners = ((grouped, choice) for grouped, _ in views for choice, _ in wave)
+        for owner, fit in zip(owners, rows.drive(jobs), strict=True):
+            strips[owner].append(fit)
+    return [[stacked(strips[grouped, choice]) for choice, _ in layout] for grouped, _ in views]
 
 
 def _checked(chain: Chain) -> Chain:

@@ -70,8 +70,8 @@ def fit_chain(
         step = yield from on(view, call.kind.fit(data, *call.args))
         if not view.grouped:
             ungrouped.append(step)
-        if data.flat is not None and data.flat.any():
-            if view.grouped:
+        if data.flat is not None:
+            if view.grouped and data.flat.any():
                 while len(ungrouped) <= position:
                     yield view, _Nothing()
                 step = step.borrow(ungrouped[position], data.flat)
@@ -82,6 +82,15 @@ def fit_chain(
         steady = steady & step.keeps_constant
     remarks[:0] = ("constant" + so, constant & divided), ("constant", constant & ~divided)
     return chain, [(text, mask[copies]) for text, mask in remarks]
+
+
+def stacked(strips: list[tuple[Chain, Remarks]]) -> tuple[Chain, Remarks]:
+    """What `fit_chain` gave for some strips, as if their columns had been fitted together."""
+    chains, remarks = zip(*strips, strict=True)
+    return Chain.stacked(chains), [
+        (alike[0][0], np.concatenate([mask for _, mask in alike]))
+        for alike in zip(*remarks, strict=True)
+    ]
 
 
 def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:

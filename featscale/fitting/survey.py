@@ -133,10 +133,11 @@ class _Look:
     def __call__(self, block: Block) -> Survey:
         if block.columns == slice(None):
             return self._look(block)
-        # A new lottery knows of no other rows, so that all the strips of these draw alike.
         reader = replace(self.reader, columns=self.reader.columns[block.columns])
-        found = _Look(reader, self.watched, self.optional, Lottery(self.lottery.size))._look(block)
-        return replace(found, is_strip=True)
+        look = _Look(reader, self.watched, self.optional, Lottery(self.lottery.size, fresh=True))
+        if block.columns.start:  # The first strip has the keys and labels of these rows.
+            look = replace(look, reader=replace(reader, by=()), watched=())
+        return replace(look._look(block), is_strip=True)
 
     def _look(self, block: Block) -> Survey:
         reader = self.reader
@@ -161,13 +162,12 @@ class _Look:
         self._note_text(found, cells, numbers, rows, block.span.seed)
         self._note_numbers(found, cells, x, rows)
         if keys:
-            found.keys = set(map(keys.spelt.__getitem__, _present(keys.codes[rows])))
+            found.keys = set(map(keys.spelt().__getitem__, _present(keys.codes[rows])))
             found.typed = {name for name, typed in zip(reader.by, keys.typed, strict=True) if typed}
         for name in self.watched:
-            codes, values, _ = Labels.read(block.file, cells, name, strict=False)
-            found.labels[name] = {
-                canonical(values[code]) for code in _present(codes[rows])[: 4 * MOST_LABELS]
-            }
+            labels = Labels.read(block.file, cells, name, strict=False)
+            some, spelt = _present(labels.codes[rows])[: 4 * MOST_LABELS], labels.spelt
+            found.labels[name] = {canonical(spelt[code]) for code in some}
         return found
 
     def _glance(self, found: Survey, block: Block, cells: Cells, rows: Ints) -> dict[int, str]:

@@ -42,6 +42,15 @@ class Chain:
     def invertible(self) -> bool:
         return all(step.invertible for step in self.steps)
 
+    @classmethod
+    def stacked(cls, parts: Sequence[Chain]) -> Chain:
+        """One chain for the columns of each in turn. They have the same calls."""
+        if len(parts) == 1:
+            return parts[0]
+        names = tuple(name for part in parts for name in part.columns)
+        steps = zip(*(part.steps for part in parts), strict=True)
+        return cls(names, parts[0].calls, tuple(map(Step.stacked, steps)))
+
     def take(self, columns: Ints) -> Chain:
         names = tuple(self.columns[i] for i in columns)
         return Chain(names, self.calls, tuple(step.take(columns) for step in self.steps))

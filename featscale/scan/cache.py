@@ -58,16 +58,19 @@ class Cache:
             self._memory[span] = parsed, clean
             return
         columns = np.flatnonzero(clean)
+        header = replace(parsed, x=np.empty((0, parsed.x.shape[1])), outline=None), clean
         try:
             with open(self._path(span), "wb") as stream:
-                pickle.dump((replace(parsed, x=np.empty((0, parsed.x.shape[1]))), clean), stream, 5)
+                pickle.dump(header, stream, 5)
                 for first, stop in zip(*adjacent_runs(columns), strict=False):
                     stream.write(parsed.x[columns[first] : columns[stop - 1] + 1].data)
+                # Last, because it is large and only the pass that writes has a use for it.
+                pickle.dump(parsed.outline, stream, 5)
         except OSError:
             with suppress(OSError):
                 os.remove(self._path(span))
 
-    def load(self, span: Span, names: Sequence[str]) -> Parsed | None:
+    def load(self, span: Span, names: Sequence[str], outlined: bool = False) -> Parsed | None:
         wanted = np.array([self._index[name] for name in names], np.intp)
         if self.folder is None:
             if span not in self._memory:
@@ -81,12 +84,13 @@ class Cache:
                 os.remove(stream.name)
             if clean[wanted].all():
                 x, base = np.empty((len(wanted), parsed.x.shape[1])), stream.tell()
-                stored = (np.cumsum(clean) - 1)[wanted]
+                stored, size = (np.cumsum(clean) - 1)[wanted], x.shape[1] * x.itemsize
                 for first, stop in zip(*adjacent_runs(stored), strict=False):
-                    stream.seek(base + int(stored[first]) * x[0].nbytes)
+                    stream.seek(base + int(stored[first]) * size)
                     if stream.readinto(x[first:stop].data) < x[first:stop].nbytes:
                         return None
-                return replace(parsed, x=x)
+                stream.seek(base + int(clean.sum()) * size)
+                return replace(parsed, x=x, outline=pickle.load(stream) if outlined else None)
         return None
 
 

@@ -60,12 +60,12 @@ class Reader:
         return self._recall(block) or self._parse(block, block.cells(self.names))
 
     def read_with_cells(self, block: Block, names: Sequence[str] | None) -> tuple[Parsed, Cells]:
-        parsed = self._recall(block)
+        parsed = self._recall(block, outlined=True)
         cells = replace(block, outline=parsed and parsed.outline).cells(names)
         return parsed or self._parse(block, cells), cells
 
-    def _recall(self, block: Block) -> Parsed | None:
-        return self.cache.load(block.span, self.columns) if self.cache else None
+    def _recall(self, block: Block, outlined: bool = False) -> Parsed | None:
+        return self.cache.load(block.span, self.columns, outlined) if self.cache else None
 
     def _parse(self, block: Block, cells: Cells) -> Parsed:
         chosen = self.training_rows(block, cells)

@@ -12,6 +12,7 @@ from featscale.stats.need import Groups
 
 # Squares of values beyond 2^±400 would overflow or vanish.
 _SAFE_EXPONENT = 400
+_COMBINED = 8192
 
 
 def negligible(low: Floats, high: Floats) -> Mask:
@@ -87,9 +88,14 @@ class MomentsNeed:
         table, ids, count = part
         total = total or Moments.empty(table.shape[1], count)
         with np.errstate(all="ignore"):
-            for slab in slabs(table[0]):
-                merged = total.table[:, slab]
-                merged[:, :, ids] = _combine(merged.take(ids, axis=2), table[:, slab])
+            # The many arrays of `_combine` must fit the processor's cache together.
+            for start in range(0, len(ids), _COMBINED):
+                some, new = ids[start : start + _COMBINED], table[:, :, start : start + _COMBINED]
+                for slab in slabs(new[0], _COMBINED):
+                    merged = total.table[:, slab]
+                    # One statistic at a time, or `take` would first copy the whole of `merged`.
+                    old = np.stack([row.take(some, axis=1) for row in merged])
+                    merged[:, :, some] = _combine(old, new[:, slab])
         return total
 
 
@@ -127,15 +133,14 @@ def finish(pieces: list[list[Floats]], groups: Groups) -> MomentsPart:
     )
     offset = offsets / count
     std = np.sqrt(np.maximum(squares / count - offset * offset, 0))
+    if np.count_nonzero(exponent) or np.count_nonzero(unit):  # Rarely, and `ldexp` is slow.
+        origin, offset, std = (np.ldexp(v, exponent) for v in (origin, offset, std))
+        count = np.ldexp(count, unit)
     # Rounding noise in the mean of a constant column is not spread.
     constant = low == high
-    origin = np.where(constant, low, np.ldexp(origin, exponent))
-    offset, std = (np.where(constant, 0, np.ldexp(v, exponent)) for v in (offset, std))
-    return (
-        np.stack([np.ldexp(count, unit), low, high, origin, offset, std]),
-        groups.ids,
-        groups.count,
-    )
+    origin = np.where(constant, low, origin)
+    offset, std = (np.where(constant, 0, v) for v in (offset, std))
+    return np.stack([count, low, high, origin, offset, std]), groups.ids, groups.count
 
 
 def _combine(a: Floats, b: Floats) -> Floats:

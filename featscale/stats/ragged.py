@@ -1,6 +1,6 @@
 """A list of numbers for each column and group, each as long as it needs to be."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -23,6 +23,12 @@ class Ragged:
         """The lists lie end to end, column by column."""
         return cls(flat, (np.cumsum(sizes) - sizes.ravel()).reshape(sizes.shape), sizes)
 
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """The columns of each in turn."""
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls.of(np.concatenate([part.values() for part in parts]), sizes)
+
     def __getitem__(self, index: Any) -> Self:
         return replace(self, starts=self.starts[index], sizes=self.sizes[index])
 
@@ -40,10 +46,15 @@ class Ragged:
         owner = np.repeat(np.arange(len(sizes)), sizes)
         return owner, np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
 
+    def indices(self) -> Ints:
+        """For every number in turn, where it is in `flat`."""
+        sizes = self.sizes.ravel()
+        indices = np.repeat(self.starts.ravel() - (np.cumsum(sizes) - sizes), sizes)
+        indices += np.arange(len(indices))
+        return indices
+
     def values(self) -> Floats:
-        owner, place = self.places()
-        values: Floats = self.flat[self.starts.ravel()[owner] + place]
-        return values
+        return self.flat.take(self.indices())
 
     def padded(self) -> Floats:
         """The lists as the rows of one table, filled up with NaN."""

@@ -1,7 +1,8 @@
 """Exact order statistics in bounded memory.
 
-Each pass counts a column's values between edges and collects those in chosen buckets. A wanted
-rank is found once its bucket was collected or holds one value; otherwise the bucket is split.
+Short columns and small groups are gathered whole and sorted. Otherwise each pass counts a column's
+values between edges and collects those in chosen buckets. A wanted rank is found once its bucket
+was collected or holds one value; if not, the bucket is split.
 """
 
 from dataclasses import dataclass, field
@@ -10,13 +11,37 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
 from featscale.stats.moments import Moments
-from featscale.stats.need import Fit, Groups
+from featscale.stats.need import Fit, Groups, answer
 from featscale.stats.order import Packed, pack, repack, runs, value_of
 from featscale.stats.ragged import Ragged
 
 # What one pass may hold, over all its columns.
 MOST_VALUES = 6_000_000
 MOST_BUCKETS = 1_000_000
+# With more values than this in a column or group, the workers had better sort them in blocks.
+_SHORT = 100_000
+
+
+@dataclass(frozen=True)
+class _Everything:
+    """The values of each column and group, of which there are `count`."""
+
+    count: Ints
+
+    def summarise(self, x: Floats, groups: Groups) -> tuple[Floats, Ints, Ints]:
+        present = ~np.isnan(x)
+        return x[present], groups.ids, groups.reduce(np.add, present).astype(np.intp)
+
+    def merge(self, total: Ragged | None, part: tuple[Floats, Ints, Ints]) -> Ragged:
+        values, ids, sizes = part
+        if total is None:
+            total = Ragged.of(np.empty(self.count.sum()), self.count.copy())
+            total.sizes[:] = 0
+        room = Ragged(total.flat, total.starts[:, ids] + total.sizes[:, ids], sizes)
+        # A file that has grown is refused at the end of the pass, with a better message.
+        total.flat.put(room.indices(), values, "clip")
+        total.sizes[:, ids] += sizes
+        return total
 
 
 @dataclass
@@ -187,13 +212,28 @@ def _plan(
 
 def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Ragged]:
     """The sorted values of each column and group at `positions`, from 0 to count − 1."""
+    count = moments.count.astype(np.intp)
+    if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), count[:, 0]):
+        found = answer(_by_sorting(positions, count), sample)  # The sample is all that there is.
+    elif count.sum() <= min(MOST_VALUES, _SHORT * count.size):
+        found = yield from _by_sorting(positions, count)
+    else:
+        found = yield from _by_narrowing(positions, moments, sample)
+    # Which zero sorts first is chance; the result is always +0.
+    return Ragged.of(found + 0.0, positions.sizes)
 
-    if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), moments.count[:, 0]):
-        # The sample is all that there is.
-        owner, within = positions.places()[0], positions.values()
-        ends = np.sort(sample)[owner, np.array([np.floor(within), np.ceil(within)], np.intp)]
-        return Ragged.of(between(ends[0], ends[1], within % 1) + 0.0, positions.sizes)
 
+def _by_sorting(positions: Ragged, count: Ints) -> Fit[Floats]:
+    everything: Ragged = yield _Everything(count)
+    for values in everything.lists():
+        values.sort()
+    within, start = positions.values(), np.repeat(everything.starts, positions.sizes.ravel())
+    rank = within.astype(np.intp)
+    share, at = within - rank, start + rank
+    return between(everything.flat[at], everything.flat[at + (share > 0)], share)
+
+
+def _by_narrowing(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Floats]:
     def neighbours(column: int) -> tuple[Ints, Floats]:
         count, own = moments.count[column], positions[column]
         group, within = own.places()[0], own.values()
@@ -214,8 +254,7 @@ def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None)
         ranks, share = neighbours(column)
         below, above = value_of(search.low)[np.searchsorted(search.ranks, ranks)]
         found.append(between(below, above, share))
-    # Which zero sorts first is chance; the result is always +0.
-    return Ragged.of(np.concatenate(found) + 0.0, positions.sizes)
+    return np.concatenate(found)
 
 
 def between(below: Floats, above: Floats, share: Floats) -> Floats:

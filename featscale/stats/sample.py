@@ -4,11 +4,12 @@ It feeds the profile and the first guesses of exact searches. No fitted value re
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.arrays import Floats
+from featscale.arrays import Floats, Ints
 
 Tickets = NDArray[np.uint64]
 
@@ -22,6 +23,8 @@ class Lottery:
     """
 
     size: int
+    # Whether it remembers nothing, so that all the strips of a block's columns draw the same rows.
+    fresh: bool = False
     _best: Tickets = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @classmethod
@@ -29,14 +32,25 @@ class Lottery:
         return cls(min(16384, max(500, 2_000_000 // max(columns, 1))))
 
     def draw(self, x: Floats, seed: int) -> tuple[Tickets, Floats]:
-        tickets = _scramble(np.arange(x.shape[1], dtype=np.uint64) + _scramble_seed(seed))
+        count = x.shape[1]
+        tickets, rows = _afresh(self.size, count, seed) if self.fresh else self.pick(count, seed)
+        return tickets, x.take(rows, axis=1)
+
+    def pick(self, count: int, seed: int) -> tuple[Tickets, Ints]:
+        """Those of a block's rows that may win, and their tickets."""
+        tickets = _scramble(np.arange(count, dtype=np.uint64) + _scramble_seed(seed))
         best = self._best
         rows = np.flatnonzero(tickets <= _cutoff(best, self.size))
         # Merging two sorted runs is quick. A block that is done again brings its tickets twice.
         best = np.sort(np.concatenate([best, np.sort(tickets[rows])]), kind="stable")
         self._best = best = best[np.diff(best, prepend=~best[:1]) != 0][: self.size]
         rows = rows[tickets[rows] <= _cutoff(best, self.size)]
-        return tickets[rows], x.take(rows, axis=1)
+        return tickets[rows], rows
+
+
+@lru_cache(4)
+def _afresh(size: int, count: int, seed: int) -> tuple[Tickets, Ints]:
+    return Lottery(size).pick(count, seed)
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What every step is."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -30,6 +30,8 @@ class Step:
     by_row: ClassVar[bool] = False
     invertible: ClassVar[bool] = True
     most_columns: ClassVar[int | None] = None
+    # Whether `fit` limits a grouped fit's size, for which it must see all of its columns at once.
+    limits_groups: ClassVar[bool] = False
     # Whether fitting takes more than moments, so that parsed text is worth keeping.
     rereads: ClassVar[bool] = False
     # Whether the result leaps at some values, which `ties` then lists.
@@ -107,6 +109,15 @@ class Step:
     def tables(self) -> dict[str, Any]:
         """The parameters that each column and group has its own of."""
         return {n: v for n, v in self.parameters.items() if isinstance(v, np.ndarray | Ragged)}
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """One step for the columns of each in turn."""
+        tables: dict[str, Any] = {}
+        for name, first in parts[0].tables.items():
+            stack: Any = Ragged.stacked if isinstance(first, Ragged) else np.concatenate
+            tables[name] = stack([getattr(part, name) for part in parts])
+        return replace(parts[0], **tables)
 
     def take(self, columns: Ints | slice) -> Self:
         return self.map(lambda values: values[columns])

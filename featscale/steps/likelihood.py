@@ -14,8 +14,6 @@ from featscale.steps.base import Step
 # Changes in λ are measured against the spread of the logarithms.
 _PROBE = 1e-4
 _MOST_PASSES = 100
-# Columns × groups in one pass, which keeps a block's summary under 50 MB.
-_MOST_SERIES = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +74,10 @@ class Spread(NamedTuple):
 def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spread]]:
     """The results hold only in the columns × groups `wanted`."""
     found = np.full((len(lambdas), 2, *wanted.shape), np.nan)
-    every = np.flatnonzero(wanted.any(axis=1))
-    width = max(_MOST_SERIES // wanted.shape[1], 1)
-    for columns in (every[start : start + width] for start in range(0, len(every), width)):
-        total = yield _Bent(step, columns, lambdas, wanted[columns].any(axis=0))
+    if len(columns := np.flatnonzero(wanted.any(axis=1))):
+        total = yield _Bent(step, columns, lambdas, wanted.any(axis=0))
         found[:, 0, columns] = np.split(total.mean, len(lambdas))
         found[:, 1, columns] = np.split(total.std, len(lambdas))
-        del total
     return [Spread(*pair) for pair in found]
 
 

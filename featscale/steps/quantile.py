@@ -50,6 +50,7 @@ class Quantile(Step):
     normal: bool
     rereads = True
     jumps = True
+    limits_groups = True
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:

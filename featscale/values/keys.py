@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import repeat
 from numbers import Number
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -173,14 +174,17 @@ class KeyIndex:
     def of(cls, spelt: Collection[Spelt], typed: tuple[bool, ...], notation: Notation) -> Self:
         """From the keys of the training rows."""
         keys = set(map(key_of, spelt))
-        columns = zip(zip(*keys, strict=True), typed, strict=True)
-        merged = [_merged(set(values), is_typed, notation) for values, is_typed in columns]
+        merged = [
+            _merged({key[i] for key in keys}, is_typed, notation)
+            for i, is_typed in enumerate(typed)
+        ]
         if any(merged):
             keys = {
                 tuple(m.get(part, part) for m, part in zip(merged, key, strict=True))
                 for key in keys
             }
-        return cls(sorted(keys), typed, notation)
+        # Text sorts several times as fast as tuples of it.
+        return cls(sorted(keys, key=itemgetter(0) if len(typed) == 1 else None), typed, notation)
 
     @cached_property
     def _numbers(self) -> dict[Spelt, int]:

@@ -25,20 +25,26 @@ def awkward_columns():
     )
 
 
-@pytest.fixture(params=[60, 2500, 10**7], ids=["splitting", "guessing", "collecting"])
+@pytest.fixture(params=[60, 2500, 10**7], ids=["splitting", "guessing", "sorting"])
 def budget(request, monkeypatch, blocks):
     """Shrink the memory budget and the sample, and record how much each pass holds."""
     blocks(40_000)
     monkeypatch.setattr(ranks, "MOST_VALUES", request.param)
     monkeypatch.setattr(ranks, "MOST_BUCKETS", 5000)
     monkeypatch.setattr(sample.Lottery, "for_columns", classmethod(lambda cls, _: cls(1500)))
-    held, narrow = [], ranks._Search.narrow
+    held, narrow, merge = [], ranks._Search.narrow, ranks._Everything.merge
 
     def spy(search, tally, collect):
         held.append(sum(map(len, tally.kept)))
         narrow(search, tally, collect)
 
+    def spy_on_whole(need, total, part):
+        total = merge(need, total, part)
+        held.append(len(total.flat))
+        return total
+
     monkeypatch.setattr(ranks._Search, "narrow", spy)
+    monkeypatch.setattr(ranks._Everything, "merge", spy_on_whole)
     yield
     assert max(held) <= request.param
 

@@ -50,7 +50,7 @@ class _Draw:
         x, labels = parsed.x, []
         if parsed.keys:
             missing = _NO_LABEL.union(map(canonical, block.file.notation.na))
-            labels = [label for (label,) in map(key_of, parsed.keys.spelt)]
+            labels = [label for (label,) in map(key_of, parsed.keys.spelt())]
             known = np.array([label not in missing for label in labels], np.bool_)
             x = np.vstack([x, np.where(known[parsed.keys.codes], parsed.keys.codes, np.nan)])
         kept = parsed.chosen.kept

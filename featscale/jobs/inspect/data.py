@@ -82,14 +82,16 @@ def _entry(name: str, kind: str, missing: int, reason: str | None) -> Document:
 def _add_statistics(
     scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document], plotted: bool
 ) -> None:
-    job = on(View(np.arange(len(names))), describe(found.training(names), *histograms(plotted)))
     rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
-    (shape,) = rows.drive([job], "describing")
-    for column, name in enumerate(names):
-        entries[name]["statistics"] = statistics(shape, column)
-        if entries[name]["scaled"]:
-            method, reason = suggest(shape, column)
-            entries[name]["suggestion"] = {"method": method, "reason": reason}
+    data = found.training(names)
+    for strip in rows.strips(np.arange(len(names))):
+        job = on(View(strip), describe(data.take(strip), *histograms(plotted)))
+        (shape,) = rows.drive([job], "describing")
+        for column, entry in enumerate(entries[names[i]] for i in strip):
+            entry["statistics"] = statistics(shape, column)
+            if entry["scaled"]:
+                method, reason = suggest(shape, column)
+                entry["suggestion"] = {"method": method, "reason": reason}
 
 
 def _placeholders(scan: Scan, found: Survey, names: list[str]) -> list[str]:

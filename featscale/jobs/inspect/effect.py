@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featscale.apply.binding import Binding
-from featscale.arrays import Floats
+from featscale.arrays import Floats, Ints
 from featscale.errors import FeatscaleError
 from featscale.fitting.driver import Job, Rows, View, on
 from featscale.fitting.stepwise import carry
@@ -36,35 +36,15 @@ def describe_effect(scan: Scan, binding: Binding, plotted: bool) -> Document:
     for error in filter(None, map(found.error, names)):
         raise error
 
-    index, every, raw = model.grouping.index, np.arange(len(names)), found.training(names)
-    guide = None if model.by else carry(binding.scale, raw.sample)
-    typed = [name in found.typed for name in binding.reader.by]
-    jobs: list[Job[Any]] = [
-        on(View(every), describe(raw, *histograms(plotted))),
-        on(View(every, binding.scale), describe(Training(guide), *histograms(plotted))),
-        *(
-            on(View(every, partial(_side, binding, side)), Training(None).moments())
-            for side in (0, 1)
-        ),
-    ]
-    before, after, below, above = Rows(scan, found.reader, found.blocks, index).drive(
-        jobs, "describing"
-    )
-    methods, spelt = model.methods, list(found.keys)
-    unseen = compress(spelt, index.find(spelt, typed, source.files[0].notation) == 0)
-    ranged = [name in model.ranges for name in binding.fitted]
+    index, raw = model.grouping.index, found.training(names)
+    rows, every = Rows(scan, found.reader, found.blocks, index), np.arange(len(names))
     columns = [
-        {
-            "name": name,
-            "method": methods[binding.fitted[i]],
-            "missing": found.rows - int(before.count[i]),
-            "below_range": int(below.count[i, 0]) if ranged[i] else None,
-            "above_range": int(above.count[i, 0]) if ranged[i] else None,
-            "before": statistics(before, i),
-            "after": statistics(after, i),
-        }
-        for i, name in enumerate(names)
+        column
+        for strip in (rows.strips(every) if binding.is_separable else [every])
+        for column in _describe(rows, binding, strip, raw.take(strip), plotted)
     ]
+    spelt, typed = list(found.keys), [name in found.typed for name in binding.reader.by]
+    unseen = compress(spelt, index.find(spelt, typed, source.files[0].notation) == 0)
     return {
         "kind": "effect",
         "source": source.location.name,
@@ -72,3 +52,33 @@ def describe_effect(scan: Scan, binding: Binding, plotted: bool) -> Document:
         "unseen_groups": len(set(map(key_of, unseen))),
         "columns": columns,
     }
+
+
+def _describe(
+    rows: Rows, whole: Binding, strip: Ints, raw: Training, plotted: bool
+) -> list[Document]:
+    """`strip` is a run of the binding's columns."""
+    binding, model = whole.narrowed(slice(strip[0], strip[-1] + 1)), whole.model
+    guide = None if model.by else carry(binding.scale, raw.sample)
+    jobs: list[Job[Any]] = [
+        on(View(strip), describe(raw, *histograms(plotted))),
+        on(View(strip, binding.scale), describe(Training(guide), *histograms(plotted))),
+        *(
+            on(View(strip, partial(_side, binding, side)), Training(None).moments())
+            for side in (0, 1)
+        ),
+    ]
+    before, after, below, above = rows.drive(jobs, "describing")
+    methods, count = model.methods, rows.count
+    return [
+        {
+            "name": name,
+            "method": methods[fitted],
+            "missing": count - int(before.count[i]),
+            "below_range": int(below.count[i, 0]) if fitted in model.ranges else None,
+            "above_range": int(above.count[i, 0]) if fitted in model.ranges else None,
+            "before": statistics(before, i),
+            "after": statistics(after, i),
+        }
+        for i, (name, fitted) in enumerate(zip(binding.reader.columns, binding.fitted, strict=True))
+    ]

@@ -33,6 +33,7 @@ _FEW_ROWS = 16384
 _MOST_BLOCKS_AT_ONCE = 16
 _SHORT_BYTES = 32
 _STRIP = 1000
+_WIDE = 100
 
 
 # Opening takes time for every column of a file, so each thread keeps its last reader.
@@ -180,9 +181,9 @@ class ParquetFile(File):
             yield (_ShortBatches if short else _Batches)(self, stretch, stored)
 
     def strips(self, names: Sequence[str], beside: Sequence[str]) -> Iterator[Part]:
-        few = min(_FEW_ROWS, block_cells())
-        flat = len(names) > _STRIP // 4 and all(s.rows <= few for s in self.stretches)
-        return self.tiles(names) if flat else super().strips(names, beside)
+        """A stream holds a page and a dictionary of every column, which can take 2 MB each."""
+        short = all(stretch.rows <= 2 * block_cells() for stretch in self.stretches)
+        return self.tiles(names) if short and len(names) > _WIDE else super().strips(names, beside)
 
     def tiles(self, names: Sequence[str]) -> Iterator[Part]:
         """Blocks that each have whole chunks of a few of these columns, for workers to read."""
