@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -81,11 +82,23 @@ def as_text(column: Any) -> Any:
         return value.decode() if isinstance(value, bytes) else str(value)
 
     def spell(value: Any) -> str | None:
-        if isinstance(value, list | dict):
-            return orjson.dumps(value, default=plain).decode()
+        if isinstance(value, list | dict | np.ndarray):
+            return orjson.dumps(value, plain, orjson.OPT_SERIALIZE_NUMPY).decode()
         return None if value is None else plain(value)
 
-    return pa.array(map(spell, column.to_pylist()), pa.large_string())
+    return pa.array(map(spell, _python_values(column)), pa.large_string())
+
+
+def _python_values(column: Any) -> Iterable[Any]:
+    """Lists of floats, such as embeddings, come as arrays, which spares an object for each."""
+    kind = column.type
+    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
+    if not (is_list and types.is_floating(kind.value_type)):
+        values: list[Any] = column.to_pylist()
+        return values
+    lengths, flat = column.value_lengths().to_pylist(), to_floats(column.flatten())
+    pairs = zip(lengths, accumulate(length or 0 for length in lengths), strict=True)
+    return (None if length is None else flat[stop - length : stop] for length, stop in pairs)
 
 
 @dataclass

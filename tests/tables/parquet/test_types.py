@@ -135,6 +135,18 @@ def test_int96_that_needs_both_is_copied_but_not_converted(cli):
     assert pq.read_table("out.parquet", coerce_int96_timestamp_unit="us")["far"].to_pylist() == far
 
 
+@pytest.mark.parametrize(
+    "kind", [pa.list_(pa.float32()), pa.large_list(pa.float64()), pa.list_(pa.float16(), 2)]
+)
+def test_lists_of_floats_become_json_in_csv(cli, blocks, kind):
+    blocks(30)
+    values = [[0.5, None], [-3.0, 1024.0], [0.25, 0.0]] * 3
+    if not pa.types.is_fixed_size_list(kind):
+        values[1:3] = [], None, [1.5]
+    pq.write_table(pa.table({"x": range(len(values)), "v": pa.array(values, kind)}), "in.parquet")
+    assert [json.loads(cell or "null") for cell in cli(*SCALE).cells("v")] == values
+
+
 def test_nested_values_become_json_in_csv(cli):
     values = [{"a": [1, None], "b": 'u,"v"', "c": b"w"}, None]
     pq.write_table(pa.table({"x": [2, 6], "nested": values}), "in.parquet")

@@ -156,7 +156,14 @@ class Top:
 
     def crossing(self, row: Row) -> Crossing:
         """What the row has in the columns that hold numbers below it."""
-        return cross(row.cells, self.below(row) * (len(row.cells) == self.width), self.missing)
+        if row.start not in self._crossings:
+            below = self.below(row) * (len(row.cells) == self.width)
+            self._crossings[row.start] = cross(row.cells, below, self.missing)
+        return self._crossings[row.start]
+
+    @cached_property
+    def _crossings(self) -> dict[int, Crossing]:
+        return {}
 
     def _below_notes(self, full: Sequence[Row]) -> Row:
         """The first of these rows, past any notes that are as wide as the table.
