@@ -10,13 +10,15 @@ import numpy as np
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
 from featscale.model.batch import Batch
+from featscale.model.chain import Chain, check_domain
 from featscale.scan.cache import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats import ranks
-from featscale.stats.need import Fit, Groups, Need
+from featscale.stats.need import Fit, Groups, Need, Only
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
+from featscale.steps.syntax import Call
 from featscale.tables.blocks import Block, Span, block_rows
 from featscale.values.keys import KeyIndex
 from featscale.workers.pool import Work
@@ -25,6 +27,25 @@ _PIECE = 1 << 32
 FEWEST_COLUMNS = 64
 # Columns × groups in one pass, which keeps a block's summary under 50 MB.
 _MOST_SERIES = 250_000
+
+
+@dataclass(frozen=True)
+class Through:
+    """The steps so far, and then perhaps the domain check of the next."""
+
+    chain: Chain
+    grouped: bool
+    checked: Call | None = None
+
+    @property
+    def mixes_columns(self) -> bool:
+        return self.chain.by_row or bool(self.checked and self.checked.kind.by_row)
+
+    def __call__(self, batch: Batch) -> Floats:
+        x = self.chain.apply(batch if self.grouped else replace(batch, group=None))
+        if self.checked:
+            check_domain(self.checked, batch.holding(x), first=not self.chain.steps)
+        return x
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,17 @@ class View:
     # Whether their values are then taken as those of one column.
     pooled: bool = False
 
+    def ask(self, need: Need) -> tuple[View, Need]:
+        """With no more columns than the need has a use for."""
+        if not isinstance(need, Only) or self.pooled:
+            return self, need
+        through, some = self.through, np.arange(len(self.columns))[need.columns]
+        if isinstance(through, Through) and not through.mixes_columns:
+            through = replace(through, chain=through.chain.take(some))
+        elif through is not None:
+            return self, need
+        return replace(self, columns=self.columns[some], through=through), need.need
+
 
 type Job[T] = Generator[tuple[View, Need], Any, T]
 
@@ -52,7 +84,7 @@ def on[T](view: View, fit: Fit[T]) -> Job[T]:
             result: T = done.value
             return result
         del total
-        total = yield view, need
+        total = yield view.ask(need)
 
 
 @dataclass(frozen=True)

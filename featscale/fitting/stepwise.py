@@ -1,36 +1,21 @@
 """Fitting a chain step by step, each on the output of the one before."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from featscale.arrays import Floats, Mask
 from featscale.errors import CellError
-from featscale.fitting.driver import Job, View, on
+from featscale.fitting.driver import Job, Through, View, on
 from featscale.model.batch import Batch
-from featscale.model.chain import Chain, check_domain
+from featscale.model.chain import Chain
 from featscale.stats.need import Groups
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 from featscale.steps.syntax import Call
 
 Remarks = list[tuple[str, Mask]]
-
-
-@dataclass(frozen=True)
-class _Through:
-    """The steps so far, and then perhaps the domain check of the next."""
-
-    chain: Chain
-    grouped: bool
-    checked: Call | None = None
-
-    def __call__(self, batch: Batch) -> Floats:
-        x = self.chain.apply(batch if self.grouped else replace(batch, group=None))
-        if self.checked:
-            check_domain(self.checked, batch.holding(x), first=not self.chain.steps)
-        return x
 
 
 class _Nothing:
@@ -62,7 +47,7 @@ def fit_chain(
         data.was_constant = steady
         if call.kind.domain:
             moments = yield from on(view, data.moments())
-            checked = replace(view, through=_Through(chain, view.grouped, call))
+            checked = replace(view, through=Through(chain, view.grouped, call))
             if call.kind.by_row:  # The moments do not show which rows are incomplete.
                 view = checked
             elif call.kind.outside(moments.min).any():
@@ -97,7 +82,7 @@ def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:
     """The values that come out of `chain`, and what is known of them without a pass."""
     data = Training(raw.sample, raw.known, raw.findings)
     if chain.steps:
-        view = replace(view, through=_Through(chain, view.grouped))
+        view = replace(view, through=Through(chain, view.grouped))
         data = raw.after(chain.method, carry(chain.apply, raw.sample))
     return view, data.pooled() if view.pooled else data
 

@@ -78,6 +78,20 @@ class Need(Protocol):
         """Add a block's summary to the total so far. It may change `total` in place."""
 
 
+@dataclass(frozen=True)
+class Only:
+    """A need that concerns only some of the columns, so that a pass may leave the others unread."""
+
+    columns: slice
+    need: Need
+
+    def summarise(self, x: Floats, groups: Groups) -> Any:
+        return self.need.summarise(x[self.columns], groups)
+
+    def merge(self, total: Any | None, part: Any) -> Any:
+        return self.need.merge(total, part)
+
+
 # A computation over the training rows: it yields a Need for each pass and is sent the total.
 type Fit[T] = Generator[Need, Any, T]
 

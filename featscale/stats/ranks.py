@@ -1,6 +1,6 @@
 """Exact order statistics in bounded memory.
 
-Short columns and small groups are gathered whole and sorted. Otherwise each pass counts a column's
+Columns that fit are gathered, a few in each pass, and sorted. Otherwise each pass counts a column's
 values between edges and collects those in chosen buckets. A wanted rank is found once its bucket
 was collected or holds one value; if not, the bucket is split.
 """
@@ -11,15 +11,16 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
 from featscale.stats.moments import Moments
-from featscale.stats.need import Fit, Groups, answer
+from featscale.stats.need import Fit, Groups, Only, answer
 from featscale.stats.order import Packed, pack, repack, runs, value_of
 from featscale.stats.ragged import Ragged
 
 # What one pass may hold, over all its columns.
 MOST_VALUES = 6_000_000
 MOST_BUCKETS = 1_000_000
-# With more values than this in a column or group, the workers had better sort them in blocks.
-_SHORT = 100_000
+_MOST_PASSES = 32
+# The values of a short column, and a few ranks.
+_SHORT, _FEW = 100_000, 10
 
 
 @dataclass(frozen=True)
@@ -213,24 +214,33 @@ def _plan(
 def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Ragged]:
     """The sorted values of each column and group at `positions`, from 0 to count − 1."""
     count = moments.count.astype(np.intp)
+    width = int(MOST_VALUES // max(count.sum(axis=1).max(), 1))
+    # Brackets from the sample catch a few ranks of a long column in one pass, on all the workers.
+    is_guessable = count.shape[1] == 1 and count.max() > _SHORT and positions.sizes.max() <= _FEW
     if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), count[:, 0]):
-        found = answer(_by_sorting(positions, count), sample)  # The sample is all that there is.
-    elif count.sum() <= min(MOST_VALUES, _SHORT * count.size):
-        found = yield from _by_sorting(positions, count)
+        found = answer(_by_sorting(positions, count, len(count)), sample)  # It has all the rows.
+    elif len(count) <= _MOST_PASSES * width and not is_guessable:
+        found = yield from _by_sorting(positions, count, width)
     else:
         found = yield from _by_narrowing(positions, moments, sample)
     # Which zero sorts first is chance; the result is always +0.
     return Ragged.of(found + 0.0, positions.sizes)
 
 
-def _by_sorting(positions: Ragged, count: Ints) -> Fit[Floats]:
-    everything: Ragged = yield _Everything(count)
-    for values in everything.lists():
-        values.sort()
-    within, start = positions.values(), np.repeat(everything.starts, positions.sizes.ravel())
-    rank = within.astype(np.intp)
-    share, at = within - rank, start + rank
-    return between(everything.flat[at], everything.flat[at + (share > 0)], share)
+def _by_sorting(positions: Ragged, count: Ints, width: int) -> Fit[Floats]:
+    """Each pass gathers `width` columns."""
+    found = []
+    for columns in (slice(start, start + width) for start in range(0, len(count), width)):
+        everything: Ragged = yield Only(columns, _Everything(count[columns]))
+        for values in everything.lists():
+            values.sort()
+        within = positions[columns].values()
+        rank = within.astype(np.intp)
+        at = np.repeat(everything.starts, positions.sizes[columns].ravel()) + rank
+        below, above = everything.flat[at], everything.flat[at + (within > rank)]
+        found.append(between(below, above, within - rank))
+        del everything, values
+    return np.concatenate(found)
 
 
 def _by_narrowing(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Floats]:

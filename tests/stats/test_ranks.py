@@ -25,7 +25,7 @@ def awkward_columns():
     )
 
 
-@pytest.fixture(params=[60, 2500, 10**7], ids=["splitting", "guessing", "sorting"])
+@pytest.fixture(params=[60, 2500, 9000, 10**7], ids=["splitting", "guessing", "in turn", "at once"])
 def budget(request, monkeypatch, blocks):
     """Shrink the memory budget and the sample, and record how much each pass holds."""
     blocks(40_000)
@@ -76,7 +76,19 @@ def test_medians_by_group_are_exact(budget):
     assert_allclose(medians, frame.groupby("group").median(), rtol=1e-14)
 
 
+@pytest.mark.parametrize("before", ["asinh", "l2"])
+def test_medians_by_group_after_another_step_are_exact(budget, before):
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame(rng.normal(np.arange(5), size=(ROWS, 5))).add_prefix("x")
+    group = rng.integers(0, 7, ROWS)
+    featscale.fit(x.assign(group=group), method=f"{before}+robust", by="group").save("s.json")
+    medians = pd.DataFrame(read_json("s.json")["groups"]["chains"][0]["steps"][1]["median"])
+    y = np.arcsinh(x) if before == "asinh" else x.div(np.linalg.norm(x, axis=1), axis=0)
+    assert_allclose(medians, y.groupby(group).median(), rtol=1e-12)
+
+
 def test_a_misleading_sample_costs_a_pass_but_not_the_answer(monkeypatch):
+    monkeypatch.setattr(ranks, "_SHORT", 0)
     monkeypatch.setattr(sample.Sample, "values", lambda self: np.linspace([-9], [-5], 99, axis=1))
     x = np.random.default_rng(0).normal(size=ROWS + 1)
     assert fitted(pd.DataFrame({"x": x}), "robust")["median"]["x"] == np.median(x)
