@@ -29,6 +29,8 @@ class Step:
     # Whether a result depends on the other columns of its row.
     by_row: ClassVar[bool] = False
     invertible: ClassVar[bool] = True
+    # The arguments that it has when none are written.
+    defaults: ClassVar[tuple[float, ...]] = ()
     most_columns: ClassVar[int | None] = None
     # Whether `fit` limits a grouped fit's size, for which it must see all of its columns at once.
     limits_groups: ClassVar[bool] = False

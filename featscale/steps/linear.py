@@ -45,6 +45,7 @@ class MinMax(Step):
     # The same line as scikit-learn computes it, for where its rounding must be matched.
     factor: Floats | None = None
     offset: Floats | None = None
+    defaults = (lo, hi)
     divisors = ("range",)
 
     @classmethod
@@ -94,12 +95,13 @@ class Bounds(Step):
 class Robust(Step):
     median: Floats
     iqr: Floats
+    defaults = (25, 75)
     divisors = ("iqr",)
     rereads = True
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
-        median, low, high = yield from data.percentiles(50, *(args or (25, 75)))
+        median, low, high = yield from data.percentiles(50, *(args or cls.defaults))
         flat, data.cause = negligible(low, high) | data.constant, "the IQR is 0"
         return cls(median, data.divisor(high - low, flat))
 

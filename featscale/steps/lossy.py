@@ -25,10 +25,11 @@ class Winsorize(Lossy):
     high: Floats
     # Values this close to an end are put on it, as scikit-learn does before a normal score.
     margin: Floats | None = None
+    defaults = (1, 99)
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
-        low, high = yield from data.percentiles(*(args or (1, 99)))
+        low, high = yield from data.percentiles(*(args or cls.defaults))
         return cls(low, high)
 
     def apply(self, x: Floats) -> Floats:

@@ -105,6 +105,15 @@ def test_a_changed_column_or_method_fails_only_with_a_limit(cli, options, proble
     assert json.loads(out)["problems"] == [problem]
 
 
+@pytest.mark.parametrize("method", ["minmax:0:1", "robust:25:75", "winsorize:1:99"])
+def test_default_arguments_written_out_are_the_same_method(method):
+    frame = month(0, 100)
+    old, new = (featscale.fit(frame, method=m) for m in (method.partition(":")[0], method))
+    assert diff(old, new, max_shift=0)["ok"]
+    other = featscale.fit(frame, method=f"{method}.5")
+    assert diff(old, other)["columns"][0]["method_changed"]
+
+
 def test_names_and_keys_match_as_in_transform(cli):
     cli("fit", table("a.csv", Month=["01", "01", "02", "02"], Size=[2, 4, 5, 9]), "--by", "Month")
     frame = pd.DataFrame({"month": [1, 1, 2, 2], "size": [2, 4, 5, 9]})

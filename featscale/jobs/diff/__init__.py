@@ -9,6 +9,7 @@ from featscale.jobs.diff.shift import Pairs, shifts
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Diffing
+from featscale.steps.syntax import parse_chain
 from featscale.tables.location import Location
 from featscale.values.keys import spelt_of
 
@@ -33,7 +34,7 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
                 "name": kept[name],
                 "ok": limit is None or shift <= limit,
                 "shift": shift if math.isfinite(shift) else None,
-                "method_changed": old.methods[name] != new.methods[kept[name]]
+                "method_changed": _steps(old.methods[name]) != _steps(new.methods[kept[name]])
                 or {renamed.get(twin) for twin in _pool(old, name)} != {*_pool(new, kept[name])},
                 "group": old.grouping.index.keys[group - 1] if group else None,
                 "old": _column(old, name, group),
@@ -58,6 +59,11 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
     }
     problems = [] if limit is None else _problems(document, regrouped)
     return {"ok": not problems, "problems": problems, **document}
+
+
+def _steps(method: str) -> list[object]:
+    """`minmax` and `minmax:0:1` are one method."""
+    return [(call.name, call.args or call.kind.defaults) for call in parse_chain(method)]
 
 
 def _common_groups(old: Model, new: Model) -> dict[int, int]:
