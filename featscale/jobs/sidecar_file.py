@@ -76,6 +76,10 @@ def _is_signed(location: Location) -> bool:
 
 
 def load(location: Location) -> Model:
+    return _parse(_read(location), location)
+
+
+def _read(location: Location) -> bytes:
     status = location.status()
     if status is None:
         raise FeatscaleError(f"{location.name} does not exist", "`featscale fit` makes a sidecar.")
@@ -91,7 +95,11 @@ def load(location: Location) -> Model:
             data += chunk
             if len(data) > MOST_SIDECAR_BYTES:
                 raise too_large
-    model = sidecar.loads(bytes(data), location.name)
+    return bytes(data)
+
+
+def _parse(data: bytes, location: Location) -> Model:
+    model = sidecar.loads(data, location.name)
     path = model.origin.path
     if path is not None and "://" not in path:
         folder = posixpath.dirname(location.path if location.store else location.address)
@@ -136,7 +144,8 @@ def _earlier(location: Location) -> Model | None:
     if status is None or status.kind != "file" or status.size == 0:
         return None
     try:
-        return load(location)
+        # Only its source matters here.
+        return _parse(sidecar.without_groups(_read(location)), location)
     except FeatscaleError:
         if _is_signed(location):
             return None

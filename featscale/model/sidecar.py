@@ -161,6 +161,13 @@ def loads(data: bytes, name: str) -> Model:
         ) from None
 
 
+def without_groups(data: bytes) -> bytes:
+    """A sidecar less the part that can be most of it, if it is still laid out as `dumps` does."""
+    start = data.find(b'\n  "groups": {\n')
+    stop = data.find(closing := b"\n  },", start)
+    return data[:start] + data[stop + len(closing) :] if 0 < start < stop else data
+
+
 def _load_model(document: dict[str, Any]) -> Model:
     source, reading = document["source"], document["reading"]
     layout = reading["layout"]

@@ -1,5 +1,6 @@
 """The guards against leaks."""
 
+import json
 import os
 from pathlib import Path
 
@@ -51,6 +52,16 @@ def test_held_out_source_replaces_a_sidecar_only_by_force(cli, name):
     assert not Path("out.csv").exists()
     cli("fit", name, "-p", "s.json", "--force")
     assert source_of("s.json") == name
+
+
+@pytest.mark.parametrize("indent", ["as written", None, 2, 4])
+def test_held_out_source_does_not_replace_a_grouped_sidecar(cli, indent):
+    for name in ("train.csv", "test.csv"):
+        table(name, x=[5, 7, 2, 9], g=['\n  "groups": {\n', "\n  },"] * 2)
+    cli("fit", "train.csv", "--by", "g", "-p", "s.json")
+    if indent != "as written":
+        Path("s.json").write_text(json.dumps(read_json("s.json"), indent=indent))
+    assert "held out by name" in cli("fit", "test.csv", "-p", "s.json", code=1).err
 
 
 @pytest.mark.parametrize("name", ["latest.csv", "values.csv", "is_test=false/part.csv"])
