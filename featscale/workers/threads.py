@@ -6,6 +6,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import chain, repeat, takewhile
 from typing import Any
 
+import numpy as np
+
 from featscale.workers.ordered import Sink, in_order
 
 _END = object()
@@ -14,6 +16,9 @@ _this_thread = threading.local()
 
 def on_threads[R](task: Callable[[Any], R], items: Iterable[Any], jobs: int) -> Generator[R]:
     """One more thread reads the items, so that reading overlaps with the caller's writing."""
+    # Once a buffer this large has been freed, glibc reuses smaller ones and stops handing each back
+    # to the kernel. Without the command's tuning, that halves the kernel's time on CSV.
+    np.empty(31 << 20, np.uint8)
     remaining, reader = iter(items), ThreadPoolExecutor(1)
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(jobs, initializer=lambda: setattr(_this_thread, "stop", abandoned))
