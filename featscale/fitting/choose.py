@@ -36,14 +36,18 @@ def waves(rows: Rows, layout: Layout) -> list[Layout]:
     lots: list[Layout] = []
     room = 0
     for choice, columns in layout:
-        limited = rows.reader.by and any(call.kind.limits_groups for call in choice.calls)
-        for strip in [columns] if choice.pool or choice.by_row or limited else rows.strips(columns):
+        for strip in [columns] if _stays_whole(choice, rows) else rows.strips(columns):
             if len(strip) > room:
                 lots.append([])
                 room = rows.width
             lots[-1].append((choice, strip))
             room -= len(strip)
     return lots
+
+
+def _stays_whole(choice: Choice, rows: Rows) -> bool:
+    limited = rows.reader.by and any(call.kind.limits_groups for call in choice.calls)
+    return bool(choice.pool or choice.by_row or limited)
 
 
 def _gathered(choices: list[Choice]) -> Layout:

@@ -15,7 +15,7 @@ from featscale.scan.cache import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats import ranks
-from featscale.stats.need import Fit, Groups, Need, Only
+from featscale.stats.need import Fit, Groups, Need, Only, columns_per_pass
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
 from featscale.steps.syntax import Call
@@ -25,8 +25,11 @@ from featscale.workers.pool import Work
 
 _PIECE = 1 << 32
 FEWEST_COLUMNS = 64
-# Columns × groups in one pass, which keeps a block's summary under 50 MB.
-_MOST_SERIES = 250_000
+_MOST_TURNS = 32
+# Opening a file takes as long as this many columns of its footer, and the last few stay open.
+_OPENING, _KEPT_OPEN = 100, 4
+# So many take about 0.2 s.
+_MOST_FOOTER_COLUMNS = 50_000
 
 
 @dataclass(frozen=True)
@@ -215,10 +218,21 @@ class Rows:
         return sum(rows for _, rows in self.blocks)
 
     @property
+    def _is_slow_to_open(self) -> bool:
+        """Each pass opens every file and reads its footer, however few columns it wants."""
+        files, columns = len(self.scan.source.files), len(self.scan.source.names.names)
+        return files > _KEPT_OPEN and files * (columns + _OPENING) > _MOST_FOOTER_COLUMNS
+
+    @property
+    def turns(self) -> int:
+        return 1 if self._is_slow_to_open else _MOST_TURNS
+
+    @property
     def width(self) -> int:
         """How many columns to fit at a time. A pass has a cost in time and room for each."""
         width = max(ranks.MOST_VALUES // self.count, FEWEST_COLUMNS)
-        return min(width, max(_MOST_SERIES // (len(self.index.keys) + 1), 1))
+        width = len(self.reader.columns) if self._is_slow_to_open else width
+        return min(width, columns_per_pass(len(self.index.keys) + 1))
 
     def strips(self, columns: Ints) -> list[Ints]:
         return np.array_split(columns, -(-len(columns) // self.width))

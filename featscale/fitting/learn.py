@@ -167,7 +167,7 @@ def _fit_views(
                 tuple(rows.reader.columns[i] for i in columns),
                 choice.calls,
                 View(columns, None, grouped, bool(rows.reader.weight), bool(choice.pool)),
-                training.take(columns),
+                replace(training.take(columns), turns=rows.turns),
                 lender,
             )
             for grouped, training in views

@@ -166,7 +166,7 @@ class _Look:
             found.typed = {name for name, typed in zip(reader.by, keys.typed, strict=True) if typed}
         for name in self.watched:
             labels = Labels.read(block.file, cells, name, strict=False)
-            some, spelt = _present(labels.codes[rows])[: 4 * MOST_LABELS], labels.spelt
+            some, spelt = _present(labels.codes[rows])[: 4 * MOST_LABELS], labels.spelt()
             found.labels[name] = {canonical(spelt[code]) for code in some}
         return found
 

@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 
 from featscale.arrays import Floats, Ints
 
+# Columns × groups in one pass, which keeps a block's summary under 50 MB.
+_MOST_SERIES = 250_000
+
+
+def columns_per_pass(groups: int) -> int:
+    return max(_MOST_SERIES // groups, 1)
+
 
 @dataclass(frozen=True)
 class Groups:

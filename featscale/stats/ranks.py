@@ -18,7 +18,6 @@ from featscale.stats.ragged import Ragged
 # What one pass may hold, over all its columns.
 MOST_VALUES = 6_000_000
 MOST_BUCKETS = 1_000_000
-_MOST_PASSES = 32
 # The values of a short column, and a few ranks.
 _SHORT, _FEW = 100_000, 10
 
@@ -211,15 +210,20 @@ def _plan(
     return {column: search.split(ways, passes % 2 == 1) for column, search in searches.items()}
 
 
-def order_statistics(positions: Ragged, moments: Moments, sample: Floats | None) -> Fit[Ragged]:
-    """The sorted values of each column and group at `positions`, from 0 to count − 1."""
+def order_statistics(
+    positions: Ragged, moments: Moments, sample: Floats | None, turns: int
+) -> Fit[Ragged]:
+    """The sorted values of each column and group at `positions`, from 0 to count − 1.
+
+    It gathers the columns if that takes no more than `turns` passes.
+    """
     count = moments.count.astype(np.intp)
     width = int(MOST_VALUES // max(count.sum(axis=1).max(), 1))
     # Brackets from the sample catch a few ranks of a long column in one pass, on all the workers.
     is_guessable = count.shape[1] == 1 and count.max() > _SHORT and positions.sizes.max() <= _FEW
     if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), count[:, 0]):
         found = answer(_by_sorting(positions, count, len(count)), sample)  # It has all the rows.
-    elif len(count) <= _MOST_PASSES * width and not is_guessable:
+    elif len(count) <= turns * width and not is_guessable:
         found = yield from _by_sorting(positions, count, width)
     else:
         found = yield from _by_narrowing(positions, moments, sample)

@@ -41,12 +41,15 @@ class Training:
     sample: Floats | None
     known: Moments | None = None
     findings: Findings | None = None
+    # How many passes are worth making, so as to take the columns a few at a time.
+    turns: int = 1
     # What was constant before the earlier steps, which can make its rounding noise look large.
     was_constant: Mask | None = None
     # Where `divisor` found no spread.
     flat: Mask | None = None
     cause: str = "no spread"
-    # Things worth telling the user, each with the columns × groups that it is true of.
+    # Things worth telling the user, each with the columns × groups that it is true of. A step adds
+    # the same ones whatever the data, even if true of none, so that its strips can be joined.
     remarks: list[tuple[str, Mask]] = field(default_factory=list)
 
     def take(self, columns: Ints) -> Training:
@@ -93,7 +96,7 @@ class Training:
 
     def at(self, positions: Ragged) -> Fit[Ragged]:
         moments = yield from self.moments()
-        return (yield from order_statistics(positions, moments, self.sample))
+        return (yield from order_statistics(positions, moments, self.sample, self.turns))
 
     def percentiles(self, *percents: float) -> Fit[list[Floats]]:
         """Exact, with linear interpolation (type 7)."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask, slabs
 from featscale.stats.moments import Moments, MomentsNeed, MomentsPart, finish, sums
-from featscale.stats.need import Fit, Groups
+from featscale.stats.need import Fit, Groups, columns_per_pass
 from featscale.steps.base import Step
 
 # Changes in λ are measured against the spread of the logarithms.
@@ -74,10 +74,12 @@ class Spread(NamedTuple):
 def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spread]]:
     """The results hold only in the columns × groups `wanted`."""
     found = np.full((len(lambdas), 2, *wanted.shape), np.nan)
-    if len(columns := np.flatnonzero(wanted.any(axis=1))):
-        total = yield _Bent(step, columns, lambdas, wanted.any(axis=0))
+    every, width = np.flatnonzero(wanted.any(axis=1)), columns_per_pass(wanted.shape[1])
+    for columns in (every[start : start + width] for start in range(0, len(every), width)):
+        total = yield _Bent(step, columns, lambdas, wanted[columns].any(axis=0))
         found[:, 0, columns] = np.split(total.mean, len(lambdas))
         found[:, 1, columns] = np.split(total.std, len(lambdas))
+        del total
     return [Spread(*pair) for pair in found]
 
 

@@ -31,7 +31,6 @@ class Labels(NamedTuple):
         coded = cells.text(name, strict).dictionary_encode(null_encoding="encode")
         return cls(view(coded.indices).astype(np.intp), coded.dictionary, cells.is_typed(name))
 
-    @property
     def spelt(self) -> list[str | None]:
         spelt: list[str | None] = self.distinct.tolist()
         return spelt

@@ -48,7 +48,7 @@ class Test:
 
     def respell(self, labels: Labels, notation: Notation) -> list[str]:
         """Each value as the conditions spell it, if they mention it."""
-        values = map(canonical, labels.spelt)
+        values = map(canonical, labels.spelt())
         return [self._spellings.find(value, labels.typed, notation) for value in values]
 
     def mentions(self, value: str) -> bool:

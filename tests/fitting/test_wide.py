@@ -10,7 +10,8 @@ from scipy import stats
 from support import read_json
 
 from featscale.fitting import driver
-from featscale.stats import ranks
+from featscale.stats import need, ranks
+from featscale.steps import likelihood
 
 ROWS = 600
 
@@ -58,6 +59,26 @@ def test_each_column_gets_its_own_fit(cli, frame, method, grouped, source):
     for name in frame.columns[:-1]:
         expected = frame[name].groupby(groups).transform(FORMULAS[method])
         assert_allclose(scaled[name], expected, atol=1e-5 if method == "yeojohnson" else 1e-11)
+
+
+@pytest.mark.parametrize("first", ["", "l2+"])
+def test_many_groups_take_a_few_columns_in_each_pass(cli, frame, monkeypatch, first):
+    monkeypatch.setattr(need, "_MOST_SERIES", 8)
+    x = frame.drop(columns="shop").fillna(1.5)
+    x.assign(shop=frame.shop).to_csv("wide.csv", index=False)
+    widths, merge = [], likelihood._Bent.merge
+
+    def spy(bent, total, part):
+        widths.append(len(bent.columns) * part[2])
+        return merge(bent, total, part)
+
+    monkeypatch.setattr(likelihood._Bent, "merge", spy)
+    result = cli("fit-transform", "wide.csv", "-m", f"{first}yeojohnson", "--by", "shop", "-o", "-")
+    x = x.div(np.linalg.norm(x, axis=1), axis=0) if first else x
+    assert_allclose(
+        result.numbers("x9"), x.x9.groupby(frame.shop).transform(yeo_johnson), atol=1e-5
+    )
+    assert max(widths) == 8
 
 
 def test_the_sidecar_and_the_remarks_name_all_the_strips_together(cli, frame):
