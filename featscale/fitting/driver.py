@@ -26,10 +26,9 @@ from featscale.workers.pool import Work
 _PIECE = 1 << 32
 FEWEST_COLUMNS = 64
 _MOST_TURNS = 32
-# Opening a file takes as long as this many columns of its footer, and the last few stay open.
-_OPENING, _KEPT_OPEN = 100, 4
-# So many take about 0.2 s.
-_MOST_FOOTER_COLUMNS = 50_000
+# Beyond these, footers take longer to read again than small blocks take to rank: the files that
+# stay open, the columns of one, and the columns of all.
+_FEW_FILES, _FEW_COLUMNS, _FEW_IN_ALL = 4, 200, 50_000
 
 
 @dataclass(frozen=True)
@@ -221,7 +220,7 @@ class Rows:
     def _is_slow_to_open(self) -> bool:
         """Each pass opens every file and reads its footer, however few columns it wants."""
         files, columns = len(self.scan.source.files), len(self.scan.source.names.names)
-        return files > _KEPT_OPEN and files * (columns + _OPENING) > _MOST_FOOTER_COLUMNS
+        return files > _FEW_FILES and columns > _FEW_COLUMNS and files * columns > _FEW_IN_ALL
 
     @property
     def turns(self) -> int:
