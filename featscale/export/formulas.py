@@ -22,7 +22,7 @@ from featscale.apply.ties import Ties
 from featscale.export.expression import Constant, Expr, UntranslatableError, case
 from featscale.model.chain import Chain
 from featscale.model.model import Model
-from featscale.stats.ranks import between
+from featscale.stats.order import between
 from featscale.steps.base import Step, divisor
 from featscale.steps.norms import L1, L2, LInf
 from featscale.steps.quantile import NORMAL_LIMIT, Quantile

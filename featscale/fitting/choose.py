@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from featscale.arrays import Ints
-from featscale.fitting.driver import Job, Rows, View, on
+from featscale.fitting.driver import Rows
 from featscale.fitting.plan import Choice
 from featscale.fitting.stepwise import after, fit_chain
+from featscale.fitting.view import Job, View, on
 from featscale.stats.shape import describe
 from featscale.stats.training import Training
 from featscale.steps.auto import suggest

@@ -1,6 +1,6 @@
 """The one fit driver: it advances many computations together, one pass over the rows per round."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from typing import Any
@@ -9,16 +9,15 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
+from featscale.fitting.view import Job, View
 from featscale.model.batch import Batch
-from featscale.model.chain import Chain, check_domain
 from featscale.scan.cache import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
-from featscale.stats import ranks
-from featscale.stats.need import Fit, Groups, Need, Only, columns_per_pass
+from featscale.stats import narrowing
+from featscale.stats.need import Groups, Need, columns_per_pass
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
-from featscale.steps.syntax import Call
 from featscale.tables.blocks import Block, Span, block_rows
 from featscale.values.keys import KeyIndex
 from featscale.workers.pool import Work
@@ -29,64 +28,6 @@ _MOST_TURNS = 32
 # Beyond these, footers take longer to read again than small blocks take to rank: the files that
 # stay open, the columns of one, and the columns of all.
 _FEW_FILES, _FEW_COLUMNS, _FEW_IN_ALL = 4, 200, 50_000
-
-
-@dataclass(frozen=True)
-class Through:
-    """The steps so far, and then perhaps the domain check of the next."""
-
-    chain: Chain
-    grouped: bool
-    checked: Call | None = None
-
-    @property
-    def mixes_columns(self) -> bool:
-        return self.chain.by_row or bool(self.checked and self.checked.kind.by_row)
-
-    def __call__(self, batch: Batch) -> Floats:
-        x = self.chain.apply(batch if self.grouped else replace(batch, group=None))
-        if self.checked:
-            check_domain(self.checked, batch.holding(x), first=not self.chain.steps)
-        return x
-
-
-@dataclass(frozen=True)
-class View:
-    """Some of the reader's columns, as a computation wants to see them."""
-
-    columns: Ints
-    # What they are put through first.
-    through: Callable[[Batch], Floats] | None = None
-    grouped: bool = False
-    weighted: bool = False
-    # Whether their values are then taken as those of one column.
-    pooled: bool = False
-
-    def ask(self, need: Need) -> tuple[View, Need]:
-        """With no more columns than the need has a use for."""
-        if not isinstance(need, Only) or self.pooled:
-            return self, need
-        through, some = self.through, np.arange(len(self.columns))[need.columns]
-        if isinstance(through, Through) and not through.mixes_columns:
-            through = replace(through, chain=through.chain.take(some))
-        elif through is not None:
-            return self, need
-        return replace(self, columns=self.columns[some], through=through), need.need
-
-
-type Job[T] = Generator[tuple[View, Need], Any, T]
-
-
-def on[T](view: View, fit: Fit[T]) -> Job[T]:
-    total = None
-    while True:
-        try:
-            need = fit.send(total)
-        except StopIteration as done:
-            result: T = done.value
-            return result
-        del total
-        total = yield view.ask(need)
 
 
 @dataclass(frozen=True)
@@ -229,7 +170,7 @@ class Rows:
     @property
     def width(self) -> int:
         """How many columns to fit at a time. A pass has a cost in time and room for each."""
-        width = max(ranks.MOST_VALUES // self.count, FEWEST_COLUMNS)
+        width = max(narrowing.MOST_VALUES // self.count, FEWEST_COLUMNS)
         width = len(self.reader.columns) if self._is_slow_to_open else width
         return min(width, columns_per_pass(len(self.index.keys) + 1))
 

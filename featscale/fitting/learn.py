@@ -10,12 +10,13 @@ from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
 from featscale.fitting.choose import Layout, lay_out, waves
-from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.driver import Rows
 from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import Choice, make_plan
 from featscale.fitting.select import select
 from featscale.fitting.stepwise import Remarks, fit_chain, stacked
 from featscale.fitting.summary import few_values, remark, summary
+from featscale.fitting.view import View, on
 from featscale.model.chain import Chain
 from featscale.model.model import Grouping, Model, Origin, pool_ends
 from featscale.model.profile import Profile

@@ -7,7 +7,7 @@ import numpy as np
 
 from featscale.arrays import Floats, Mask
 from featscale.errors import CellError
-from featscale.fitting.driver import Job, Through, View, on
+from featscale.fitting.view import Job, Through, View, on
 from featscale.model.batch import Batch
 from featscale.model.chain import Chain
 from featscale.stats.need import Groups

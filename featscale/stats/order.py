@@ -45,3 +45,9 @@ def runs(edges: Packed, ordered: Packed) -> tuple[Ints, Ints]:
     bounds = np.concatenate([[0], np.searchsorted(ordered, edges), [len(ordered)]])
     filled = np.flatnonzero(bounds[1:] > bounds[:-1])
     return filled, np.append(bounds[filled], len(ordered))
+
+
+def between(below: Floats, above: Floats, share: Floats) -> Floats:
+    """Interpolate from the nearer end, so that both ends are met exactly."""
+    gap = above - below
+    return np.where(share < 0.5, below + gap * share, above - gap * (1 - share))

@@ -10,8 +10,8 @@ from featscale.arrays import Floats, Ints, Mask
 from featscale.errors import over_limit
 from featscale.stats.knots import KnotSearch
 from featscale.stats.need import Fit
+from featscale.stats.order import between
 from featscale.stats.ragged import Ragged
-from featscale.stats.ranks import between
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 

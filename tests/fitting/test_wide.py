@@ -10,7 +10,7 @@ from scipy import stats
 from support import read_json
 
 from featscale.fitting import driver
-from featscale.stats import need, ranks
+from featscale.stats import narrowing, need
 from featscale.steps import likelihood
 
 ROWS = 600
@@ -21,7 +21,7 @@ def frame(monkeypatch, blocks):
     """Eleven columns in strips of at most three, saved as wide.csv and wide.parquet."""
     blocks(9000)
     monkeypatch.setattr(driver, "FEWEST_COLUMNS", 3)
-    monkeypatch.setattr(ranks, "MOST_VALUES", 3 * ROWS)
+    monkeypatch.setattr(narrowing, "MOST_VALUES", 3 * ROWS)
     rng = np.random.default_rng(3)
     values = rng.lognormal(np.arange(11) / 4, 0.5, (ROWS, 11))
     values[rng.random(values.shape) < 0.1] = np.nan

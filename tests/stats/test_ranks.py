@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from support import read_json
 
 import featscale
-from featscale.stats import ranks, sample
+from featscale.stats import narrowing, ranks, sample
 
 ROWS = 4000
 
@@ -29,10 +29,10 @@ def awkward_columns():
 def budget(request, monkeypatch, blocks):
     """Shrink the memory budget and the sample, and record how much each pass holds."""
     blocks(40_000)
-    monkeypatch.setattr(ranks, "MOST_VALUES", request.param)
-    monkeypatch.setattr(ranks, "MOST_BUCKETS", 5000)
+    monkeypatch.setattr(narrowing, "MOST_VALUES", request.param)
+    monkeypatch.setattr(narrowing, "MOST_BUCKETS", 5000)
     monkeypatch.setattr(sample.Lottery, "for_columns", classmethod(lambda cls, _: cls(1500)))
-    held, narrow, merge = [], ranks._Search.narrow, ranks._Everything.merge
+    held, narrow, merge = [], narrowing._Search.narrow, ranks._Everything.merge
 
     def spy(search, tally, collect):
         held.append(sum(map(len, tally.kept)))
@@ -43,7 +43,7 @@ def budget(request, monkeypatch, blocks):
         held.append(len(total.flat))
         return total
 
-    monkeypatch.setattr(ranks._Search, "narrow", spy)
+    monkeypatch.setattr(narrowing._Search, "narrow", spy)
     monkeypatch.setattr(ranks._Everything, "merge", spy_on_whole)
     yield
     assert max(held) <= request.param

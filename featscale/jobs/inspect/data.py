@@ -5,11 +5,12 @@ from functools import partial, reduce
 
 import numpy as np
 
-from featscale.fitting.driver import Rows, View, on
+from featscale.fitting.driver import Rows
 from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import make_plan
 from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
+from featscale.fitting.view import View, on
 from featscale.jobs import Document
 from featscale.jobs.inspect.statistics import cached, histograms, statistics
 from featscale.options import Recipe

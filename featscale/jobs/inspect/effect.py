@@ -9,9 +9,10 @@ import numpy as np
 from featscale.apply.binding import Binding
 from featscale.arrays import Floats, Ints
 from featscale.errors import FeatscaleError
-from featscale.fitting.driver import Job, Rows, View, on
+from featscale.fitting.driver import Rows
 from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
+from featscale.fitting.view import Job, View, on
 from featscale.jobs import Document
 from featscale.jobs.inspect.statistics import cached, histograms, statistics
 from featscale.model.batch import Batch
