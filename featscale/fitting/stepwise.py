@@ -62,7 +62,9 @@ def fit_chain(
                 step = step.borrow(ungrouped[position], data.flat)
             divided |= data.flat
             remarks.append((data.cause + so, data.flat & ~constant))
-        chain = Chain(names, (*chain.calls, call), (*chain.steps, step.take(copies)))
+        # `take` has a quantile build its search tables, which joining strips would throw away.
+        step = step.take(copies) if view.pooled else step
+        chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
         remarks += data.remarks
         steady = steady & step.keeps_constant
     remarks[:0] = ("constant" + so, constant & divided), ("constant", constant & ~divided)

@@ -62,7 +62,7 @@ class Cache:
         try:
             with open(self._path(span), "wb") as stream:
                 pickle.dump(header, stream, 5)
-                for first, stop in zip(*adjacent_runs(columns), strict=False):
+                for first, stop in zip(*adjacent_runs(columns), strict=True):
                     stream.write(parsed.x[columns[first] : columns[stop - 1] + 1].data)
                 # Last, because it is large and only the pass that writes has a use for it.
                 pickle.dump(parsed.outline, stream, 5)
@@ -85,7 +85,7 @@ class Cache:
             if clean[wanted].all():
                 x, base = np.empty((len(wanted), parsed.x.shape[1])), stream.tell()
                 stored, size = (np.cumsum(clean) - 1)[wanted], x.shape[1] * x.itemsize
-                for first, stop in zip(*adjacent_runs(stored), strict=False):
+                for first, stop in zip(*adjacent_runs(stored), strict=True):
                     stream.seek(base + int(stored[first]) * size)
                     if stream.readinto(x[first:stop].data) < x[first:stop].nbytes:
                         return None

@@ -49,7 +49,7 @@ def take(array: Any, rows: Ints) -> Any:
     try:
         return array.take(from_numbers(rows))
     except pa.ArrowNotImplementedError:  # String and binary views can only be sliced.
-        runs = zip(*adjacent_runs(rows), strict=False)
+        runs = zip(*adjacent_runs(rows), strict=True)
         slices = (array.slice(rows[first], stop - first) for first, stop in runs)
         return pa.concat_arrays([array.slice(0, 0), *slices])
 

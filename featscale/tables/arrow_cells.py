@@ -172,7 +172,7 @@ class ArrowCells(Cells):
             if not is_label(decoded((column := self.column(name)).type)):
                 return []
             # Arrow's `take` would import its compute functions, which takes longer than this.
-            runs = zip(*adjacent_runs(rows), strict=False)
+            runs = zip(*adjacent_runs(rows), strict=True)
             pieces = (column.slice(rows[first], stop - first).to_pylist() for first, stop in runs)
             found = (cell or "" for piece in pieces for cell in piece)
             return [

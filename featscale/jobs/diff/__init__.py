@@ -9,7 +9,6 @@ from featscale.jobs.diff.shift import Pairs, shifts
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Diffing
-from featscale.steps.syntax import parse_chain
 from featscale.tables.location import Location
 from featscale.values.keys import spelt_of
 
@@ -27,6 +26,7 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
     common = _common_groups(old, new) if same_by else {}
     groups = common or {0: 0}
 
+    old_steps, new_steps = _steps(old), _steps(new)
     columns, measured = [], shifts(old, new, Pairs(kept, groups))
     for name, (shift, group) in sorted(measured.items(), key=lambda item: -item[1][0]):
         columns.append(
@@ -34,7 +34,7 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
                 "name": kept[name],
                 "ok": limit is None or shift <= limit,
                 "shift": shift if math.isfinite(shift) else None,
-                "method_changed": _steps(old.methods[name]) != _steps(new.methods[kept[name]])
+                "method_changed": old_steps[name] != new_steps[kept[name]]
                 or {renamed.get(twin) for twin in _pool(old, name)} != {*_pool(new, kept[name])},
                 "group": old.grouping.index.keys[group - 1] if group else None,
                 "old": _column(old, name, group),
@@ -61,9 +61,13 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
     return {"ok": not problems, "problems": problems, **document}
 
 
-def _steps(method: str) -> list[object]:
-    """`minmax` and `minmax:0:1` are one method."""
-    return [(call.name, call.args or call.kind.defaults) for call in parse_chain(method)]
+def _steps(model: Model) -> dict[str, object]:
+    """Each column's, with their default arguments: `minmax` and `minmax:0:1` are one method."""
+    steps: dict[str, object] = {}
+    for chain in model.chains:
+        calls = [(call.name, call.args or call.kind.defaults) for call in chain.calls]
+        steps |= dict.fromkeys(chain.columns, calls)
+    return steps
 
 
 def _common_groups(old: Model, new: Model) -> dict[int, int]:

@@ -73,6 +73,10 @@ class _Stretch:
     start: int
     rows: int
 
+    @property
+    def fits_a_tile(self) -> bool:
+        return self.rows <= 2 * block_cells()
+
 
 @dataclass(eq=False, kw_only=True)
 class ParquetFile(File):
@@ -182,13 +186,13 @@ class ParquetFile(File):
 
     def strips(self, names: Sequence[str], beside: Sequence[str]) -> Iterator[Part]:
         """A stream holds a page and a dictionary of every column, which can take 2 MB each."""
-        short = all(stretch.rows <= 2 * block_cells() for stretch in self.stretches)
+        short = all(stretch.fits_a_tile for stretch in self.stretches)
         return self.tiles(names) if short and len(names) > _WIDE else super().strips(names, beside)
 
     def tiles(self, names: Sequence[str]) -> Iterator[Part]:
         """Blocks that each have whole chunks of a few of these columns, for workers to read."""
         for stretch in self.stretches:
-            if stretch.rows > 2 * block_cells():
+            if not stretch.fits_a_tile:
                 yield _Batches(self, stretch, self.stored(names))
                 continue
             count = -(-len(names) // max(round(block_cells() / stretch.rows), 1))
