@@ -78,6 +78,11 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def without_credentials(message: str) -> str:
+    """For a message that quotes an argument, perhaps cut short, as it was typed."""
+    return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:[^@\s\"]*@?", "", message)
+
+
 def as_utf8(argument: str) -> str:
     """An argument or a path as valid text. Python hides bytes it cannot decode in surrogates."""
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

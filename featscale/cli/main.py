@@ -4,7 +4,6 @@ Commands import their jobs inside their bodies, so that `--help` loads neither p
 """
 
 import io
-import logging
 import os
 import re
 import signal
@@ -18,10 +17,9 @@ from typing import Any
 from featscale.cli import check, compare, diff, export, fit, inspect, transform
 from featscale.cli.invocation import Invocation
 from featscale.cli.tuning import leave, tune, while_importing
-from featscale.errors import FeatscaleError, UsageError, shortage
+from featscale.errors import FeatscaleError, UsageError, shortage, without_credentials
 from featscale.report.tone import paint_label
 from featscale.signals import STOP_SIGNALS
-from featscale.tables.location import without_credentials
 
 _CLOSED_PIPE = 141
 # For this long after one signal, others are ignored, so that they do not cut the clean-up short.
@@ -66,6 +64,14 @@ def _stop_on_signals() -> None:
             signal.signal(number, stop)
 
 
+def _silence_libraries() -> None:
+    """Dask logs tracebacks for what is reported here in a line."""
+    import logging
+
+    if not os.environ.get("FEATSCALE_DEBUG"):
+        logging.disable()
+
+
 def _unforeseen(error: Exception) -> FeatscaleError:
     if isinstance(error, OSError):
         return FeatscaleError(str(error))
@@ -106,12 +112,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # With a stream closed by the shell, `print` would send messages to the other one.
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
-    if not os.environ.get("FEATSCALE_DEBUG"):
-        logging.disable()  # Dask logs tracebacks for what is reported here in a line.
     _stop_on_signals()
     try:
         args = sys.argv[1:]
-        code = run(args, None if _only_prints(args) else while_importing(partial(_parse, args)))
+        parsed = None if _only_prints(args) else while_importing(partial(_parse, args))
+        _silence_libraries()
+        code = run(args, parsed)
     except SystemExit as stop:
         code = stop.code if isinstance(stop.code, int) else 1
     leave(code)

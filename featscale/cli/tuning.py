@@ -47,7 +47,7 @@ def _ask_for_huge_pages() -> None:
 
 
 def while_importing[T](parse: Callable[[], T]) -> T | None:
-    """Typer takes 0.1 s to parse, so a child process does that while NumPy and Arrow load.
+    """Typer takes 0.1 s to parse, so a child process does that while the rest loads.
 
     None means that it failed, and the caller is to parse again and report why.
     """
@@ -63,7 +63,7 @@ def while_importing[T](parse: Callable[[], T]) -> T | None:
                 os._exit(0)
         os.close(theirs)
         with open(ours, "rb") as pipe:
-            import featscale.jobs.session  # noqa: F401
+            import featscale.jobs.fit  # noqa: F401
 
             answer = pipe.read()
         os.waitpid(child, 0)

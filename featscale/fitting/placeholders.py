@@ -10,6 +10,7 @@ from featscale.stats.training import Training
 
 _NINES = np.array([-9, 999.9, -99.9, -999.9, -9999.9, -99.99, -999.99, 9999.9, 999.99, 9999.99])
 _NINES = np.append(_NINES, [sign * (10.0**n - 1) for n in range(2, 11) for sign in (1, -1)])
+_NINES = np.append(_NINES, _NINES.astype(np.float32))
 _FEWEST_OTHERS = 3
 
 
@@ -52,7 +53,7 @@ def _is_far(x: Floats, end: Floats, other: Floats) -> Mask:
 
 
 def _is_nines(x: Floats) -> Mask:
-    found: Mask = np.isin(x, _NINES) | np.isin(x, _NINES.astype(np.float32))
+    found: Mask = (x[..., None] == _NINES).any(axis=-1)
     return found
 
 

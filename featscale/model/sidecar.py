@@ -129,7 +129,8 @@ def _require(condition: Any, damage: str) -> None:
 def _validator() -> Any:
     import fastjsonschema
 
-    return fastjsonschema.compile(orjson.loads(SCHEMA.read_bytes()))
+    # The details go unused, and take two thirds of the time to compile.
+    return fastjsonschema.compile(orjson.loads(SCHEMA.read_bytes()), detailed_exceptions=False)
 
 
 def loads(data: bytes, name: str) -> Model:

@@ -232,10 +232,5 @@ class Status:
         return cls("file" if info.is_file else "directory", info.size, info.mtime_ns, None)
 
 
-def without_credentials(message: str) -> str:
-    """For a message that quotes an argument, perhaps cut short, as it was typed."""
-    return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:[^@\s\"]*@?", "", message)
-
-
 def _raise(error: OSError) -> None:
     raise error
