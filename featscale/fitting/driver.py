@@ -16,6 +16,7 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats import narrowing
 from featscale.stats.need import Groups, Need, columns_per_pass
+from featscale.stats.ranks import Effort
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
 from featscale.tables.blocks import Block, Span, block_rows
@@ -164,8 +165,9 @@ class Rows:
         return files > _FEW_FILES and columns > _FEW_COLUMNS and files * columns > _FEW_IN_ALL
 
     @property
-    def turns(self) -> int:
-        return 1 if self._is_slow_to_open else _MOST_TURNS
+    def effort(self) -> Effort:
+        threads = 1 if self.scan.is_small else self.scan.workers.jobs
+        return Effort(1 if self._is_slow_to_open else _MOST_TURNS, threads)
 
     @property
     def width(self) -> int:

@@ -168,7 +168,7 @@ def _fit_views(
                 tuple(rows.reader.columns[i] for i in columns),
                 choice.calls,
                 View(columns, None, grouped, bool(rows.reader.weight), bool(choice.pool)),
-                replace(training.take(columns), turns=rows.turns),
+                replace(training.take(columns), effort=rows.effort),
                 lender,
             )
             for grouped, training in views

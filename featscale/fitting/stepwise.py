@@ -44,7 +44,7 @@ def fit_chain(
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
         view, data = after(chain, view, raw)
-        data.was_constant, data.turns = steady, raw.turns
+        data.was_constant, data.effort = steady, raw.effort
         if call.kind.domain:
             moments = yield from on(view, data.moments())
             checked = replace(view, through=Through(chain, view.grouped, call))

@@ -49,7 +49,7 @@ class Scan:
                 self.listener.note(note)
 
     @property
-    def _is_small(self) -> bool:
+    def is_small(self) -> bool:
         return self.source.weight * 8 <= 2 * block_bytes()
 
     def blocks[R](
@@ -75,7 +75,7 @@ class Scan:
     ) -> Iterator[Any]:
         """`Workers.map` over items that have a `span`, with progress."""
         source, files = self.source, len(self.source.files)
-        if self._is_small:
+        if self.is_small:
             work = Work.LITTLE
         elif files >= _MANY_FILES and source.weight * 8 <= files * block_bytes():
             work = Work.FILES
@@ -97,7 +97,7 @@ class Scan:
     def new_cache(self, columns: tuple[str, ...]) -> Cache | None:
         if self.workers.cluster:
             return None
-        return Cache(columns, None if self._is_small else self.scratch.path())
+        return Cache(columns, None if self.is_small else self.scratch.path())
 
     def new_grouper(self, index: KeyIndex) -> Grouper:
         keeps = len(index.keys) > block_cells() // 100 and not self.workers.cluster

@@ -8,6 +8,9 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
 
+# From this length on, a call for each list is quicker than an index for each number.
+_LONG = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -36,6 +39,9 @@ class Ragged:
         starts, sizes = (table.take(groups, axis) for table in (self.starts, self.sizes))
         return replace(self, starts=starts, sizes=sizes)
 
+    def columns(self) -> Iterator[Self]:
+        return (self[column] for column in range(len(self.sizes)))
+
     def lists(self) -> Iterator[Floats]:
         bounds = zip(self.starts.ravel().tolist(), self.sizes.ravel().tolist(), strict=True)
         return (self.flat[start : start + size] for start, size in bounds)
@@ -55,6 +61,14 @@ class Ragged:
 
     def values(self) -> Floats:
         return self.flat.take(self.indices())
+
+    def fill(self, values: Floats) -> None:
+        """Overwrite every number in turn."""
+        if len(values) < _LONG * self.sizes.size:
+            self.flat[self.indices()] = values
+            return
+        for own, new in zip(self.lists(), self.of(values, self.sizes).lists(), strict=True):
+            own[:] = new
 
     def padded(self) -> Floats:
         """The lists as the rows of one table, filled up with NaN."""

@@ -1,6 +1,8 @@
 """Exact order statistics in bounded memory."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,41 +17,50 @@ from featscale.stats.ragged import Ragged
 _SHORT, _FEW = 100_000, 10
 
 
-def order_statistics(
-    positions: Ragged, moments: Moments, sample: Floats | None, turns: int
-) -> Fit[Ragged]:
-    """The sorted values of each column and group at `positions`, from 0 to count − 1.
+class Effort(NamedTuple):
+    # How many passes are worth making, so as to gather the columns a few at a time.
+    turns: int = 1
+    # How many threads may sort them.
+    threads: int = 1
 
-    It gathers the columns if that takes no more than `turns` passes.
-    """
+
+def order_statistics(
+    positions: Ragged, moments: Moments, sample: Floats | None, effort: Effort
+) -> Fit[Ragged]:
+    """The sorted values of each column and group at `positions`, from 0 to count − 1."""
     count = moments.count.astype(np.intp)
     width = int(narrowing.MOST_VALUES // max(count.sum(axis=1).max(), 1))
     # Brackets from the sample catch a few ranks of a long column in one pass, on all the workers.
     is_guessable = count.shape[1] == 1 and count.max() > _SHORT and positions.sizes.max() <= _FEW
     if sample is not None and np.array_equal((~np.isnan(sample)).sum(axis=1), count[:, 0]):
         found = answer(_by_sorting(positions, count, len(count)), sample)  # It has all the rows.
-    elif len(count) <= turns * width and not is_guessable:
-        found = yield from _by_sorting(positions, count, width)
+    elif len(count) <= effort.turns * width and not is_guessable:
+        found = yield from _by_sorting(positions, count, width, effort.threads)
     else:
         found = yield from narrowing.by_narrowing(positions, moments, sample)
     # Which zero sorts first is chance; the result is always +0.
     return Ragged.of(found + 0.0, positions.sizes)
 
 
-def _by_sorting(positions: Ragged, count: Ints, width: int) -> Fit[Floats]:
+def _by_sorting(positions: Ragged, count: Ints, width: int, threads: int = 1) -> Fit[Floats]:
     """Each pass gathers `width` columns."""
     found = []
     for columns in (slice(start, start + width) for start in range(0, len(count), width)):
         everything: Ragged = yield Only(columns, _Everything(count[columns]))
-        for values in everything.lists():
-            values.sort()
+        with ThreadPoolExecutor(threads) as pool:
+            list((pool.map if threads > 1 else map)(_sort, everything.columns()))
         within = positions[columns].values()
         rank = within.astype(np.intp)
         at = np.repeat(everything.starts, positions.sizes[columns].ravel()) + rank
         below, above = everything.flat[at], everything.flat[at + (within > rank)]
         found.append(between(below, above, within - rank))
-        del everything, values
+        del everything
     return np.concatenate(found)
+
+
+def _sort(column: Ragged) -> None:
+    for values in column.lists():
+        values.sort()
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,8 @@ class _Everything:
             total = Ragged.of(np.empty(self.count.sum()), self.count.copy())
             total.sizes[:] = 0
         room = Ragged(total.flat, total.starts[:, ids] + total.sizes[:, ids], sizes)
-        # A file that has grown is refused at the end of the pass, with a better message.
-        total.flat.put(room.indices(), values, "clip")
         total.sizes[:, ids] += sizes
+        # A file that has grown is refused at the end of the pass, with a better message.
+        if (total.sizes[:, ids] <= self.count[:, ids]).all():
+            room.fill(values)
         return total

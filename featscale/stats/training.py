@@ -8,7 +8,7 @@ from featscale.arrays import Floats, Ints, Mask, pick
 from featscale.stats.moments import Moments, MomentsNeed
 from featscale.stats.need import Fit, Groups
 from featscale.stats.ragged import Ragged
-from featscale.stats.ranks import order_statistics
+from featscale.stats.ranks import Effort, order_statistics
 from featscale.stats.sample import Lottery, Sample
 
 
@@ -41,8 +41,7 @@ class Training:
     sample: Floats | None
     known: Moments | None = None
     findings: Findings | None = None
-    # How many passes are worth making, so as to take the columns a few at a time.
-    turns: int = 1
+    effort: Effort = field(default_factory=Effort)
     # What was constant before the earlier steps, which can make its rounding noise look large.
     was_constant: Mask | None = None
     # Where `divisor` found no spread.
@@ -96,7 +95,7 @@ class Training:
 
     def at(self, positions: Ragged) -> Fit[Ragged]:
         moments = yield from self.moments()
-        return (yield from order_statistics(positions, moments, self.sample, self.turns))
+        return (yield from order_statistics(positions, moments, self.sample, self.effort))
 
     def percentiles(self, *percents: float) -> Fit[list[Floats]]:
         """Exact, with linear interpolation (type 7)."""
