@@ -29,6 +29,9 @@ class Bins:
         reach = np.where(q3 > q1, 3 * (q3 - q1), np.inf)
         return cls(np.maximum(low, q1 - reach), np.minimum(high, q3 + reach))
 
+    def take(self, columns: slice) -> Bins:
+        return Bins(self.low[columns], self.high[columns])
+
     def count(self, x: Floats) -> Ints:
         """For each column, the values below the bins, those in each, and those above."""
         low, span = self.low[:, None], (self.high - self.low)[:, None]

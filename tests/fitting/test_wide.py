@@ -143,3 +143,22 @@ def test_test_rows_in_a_file_that_is_read_in_tiles_are_refused(cli, tiled):
     tiled["split"] = np.where(tiled.index < 39_000, "train", "test")
     tiled.to_parquet("wide.parquet", row_group_size=20_000, compression=None)
     assert "--where" in cli("fit", "wide.parquet", code=1).err
+
+
+@pytest.mark.parametrize("options", [[], ["--where", "shop!=a"]])
+def test_check_of_a_file_that_is_read_in_tiles_finds_the_drift(cli, tiled, options):
+    tiled.to_parquet("train.parquet", compression=None)
+    cli("fit", "train.parquet", "--by", "shop", "-p", "s.json")
+    new = tiled.copy()
+    new["x101"] += 1
+    new.loc[new.shop == "c", "x57"] += np.float32(0.6)
+    new.loc[:99, "shop"] = "e"
+    new.to_parquet("new.parquet", row_group_size=20_000, compression=None)
+    report = json.loads(cli("check", "new.parquet", "-ps.json", "--json", *options, code=3).out)
+    new = new[new.shop != "a"] if options else new
+    assert (report["rows"], report["rows_in_unseen_groups"]) == (len(new), 100)
+    assert [column["name"] for column in report["columns"] if not column["ok"]] == ["x101"]
+    distance = stats.ks_2samp(new.x101, tiled.x101).statistic
+    assert report["worst_drift"] == pytest.approx(distance, abs=0.03)
+    drifted = {group["key"][0]: group["columns"] for group in report["drifted_groups"]}
+    assert drifted == {shop: ["x101"] for shop in set(new.shop) - {"e"}} | {"c": ["x57", "x101"]}

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,15 @@ from featscale.apply.binding import Binding
 from featscale.apply.match import bind_pairs, match
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, listing, plural
-from featscale.jobs.check.groups import drifted_groups, summarise_groups
+from featscale.jobs.check.groups import add_groups, drifted_groups, summarise_groups
 from featscale.jobs.inspect.statistics import bulk
 from featscale.model.batch import Batch
 from featscale.model.model import Model
 from featscale.model.profile import PERCENTILES
 from featscale.options import Policy, Thresholds
 from featscale.scan.scan import Scan
-from featscale.stats.histogram import Bins, spread_out
-from featscale.stats.moments import MomentsNeed, MomentsPart
+from featscale.stats.histogram import BINS, Bins, spread_out
+from featscale.stats.moments import MomentsPart
 from featscale.tables.blocks import Block
 from featscale.tables.where import Seen, Where
 
@@ -32,6 +32,16 @@ _COUNTS = 2 + 4 * PERCENTILES
 _LEVELS = np.arange(PERCENTILES) / 100
 
 
+class _Counted(NamedTuple):
+    columns: slice
+    # For each of them: its values, those out of range, and those at the marks and in the bins.
+    counts: Ints
+    # The rows, and those in unseen groups.
+    rows: Ints
+    by_group: MomentsPart | None
+    seen: Seen
+
+
 @dataclass(frozen=True)
 class _Count:
     binding: Binding
@@ -40,26 +50,26 @@ class _Count:
     # For a plot.
     bins: Bins | None
 
-    def __call__(self, block: Block) -> tuple[Ints, Ints, MomentsPart | None, Seen]:
-        """Per column: values, those out of range, and those at the marks and in the bins.
-
-        Then the rows, and those in unseen groups.
-        """
-        parsed = self.binding.reader.read(block)
+    def __call__(self, block: Block) -> _Counted:
+        binding, marks = self.binding.narrowed(block.columns), self.marks[block.columns]
+        parsed = binding.reader.read(block)
         kept, seen, _ = parsed.chosen
-        batch = self.binding.batch(parsed.x, parsed.keys)
+        batch = binding.batch(parsed.x, parsed.keys)
         batch = batch if kept is None else batch.take(np.flatnonzero(kept))
-        x, beyond = batch.x, self.binding.beyond(batch)
+        x, beyond = batch.x, binding.beyond(batch)
         counts = np.empty((len(x), _COUNTS), np.intp)
         counts[:, 1] = np.count_nonzero(beyond, axis=1)
-        for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), self.marks, strict=True):
+        for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), marks, strict=True):
             row[0] = np.searchsorted(values, np.nan)
             row[2:] = np.append(
                 np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
             )
-        counts = np.hstack([counts, self.bins.count(x)]) if self.bins else counts
+        if self.bins:
+            counts = np.hstack([counts, self.bins.take(block.columns).count(x)])
         unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
-        return counts, np.array([x.shape[1], unseen]), summarise_groups(self.binding, batch), seen
+        # Blocks that have other columns of the same rows do not count them again.
+        rows = np.array([x.shape[1], unseen]) * (not block.columns.start)
+        return _Counted(block.columns, counts, rows, summarise_groups(binding, batch), seen)
 
 
 def _marks(binding: Binding, percentiles: Floats) -> Floats:
@@ -126,12 +136,14 @@ def measure(
     profile = trained.take(binding.positions)
     bins = Bins.bulk(*profile.percentiles[:, [0, 25, 75, 100]].T) if plotted else None
     task = _Count(binding, _marks(binding, profile.percentiles), bins)
-    counts, totals = np.zeros((len(pairs), 1), np.intp), np.zeros(2, np.intp)
-    by_group, seen = None, Seen()
-    for part, sizes, more, values_seen in scan.blocks("checking", task, binding.reader.names):
-        counts, totals = counts + part, totals + sizes
-        by_group = MomentsNeed().merge(by_group, more) if more else by_group
-        seen.add(values_seen)
+    counts = np.zeros((len(pairs), _COUNTS + plotted * (BINS + 2)), np.intp)
+    totals, by_group, seen = np.zeros(2, np.intp), None, Seen()
+    for part in scan.strips("checking", task, binding.reader.columns, binding.reader.beside):
+        counts[part.columns] += part.counts
+        totals += part.rows
+        if part.by_group:
+            by_group = add_groups(by_group, part.by_group, part.columns, len(pairs))
+        seen.add(part.seen)
     rows, unseen = totals.tolist()
     if where:
         where.check_values(seen, rows, source.location.name)

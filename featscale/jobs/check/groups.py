@@ -15,7 +15,7 @@ SIGNIFICANCE = 0.0005
 
 
 def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
-    """The moments of the values, of how far some lie below their range, and of how far above."""
+    """For each column: the moments of its values, and of how far some lie below and above."""
     grouping = binding.model.grouping
     if batch.group is None or grouping.moments is None or not len(batch.rows):
         return None
@@ -24,9 +24,16 @@ def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
     low, high = (end[binding.positions].take(group, axis=1) for end in (grouping.min, grouping.max))
     # The slack keeps a float32 copy of a heap of ties inside the range.
     gaps = (np.where(gap > np.abs(x) * 1e-7, gap, np.nan) for gap in (low - x, x - high))
-    return MomentsNeed().summarise(
-        np.concatenate([x, *gaps]), Groups.of(group, grouping.min.shape[1])
-    )
+    series = np.stack([x, *gaps], axis=1).reshape(-1, len(group))
+    return MomentsNeed().summarise(series, Groups.of(group, grouping.min.shape[1]))
+
+
+def add_groups(total: Moments | None, part: MomentsPart, columns: slice, width: int) -> Moments:
+    """`part` is of some of the `width` columns."""
+    total = total or Moments.empty(3 * width, part[2])
+    first, stop, _ = columns.indices(width)
+    MomentsNeed().merge(Moments(total.table[:, 3 * first : 3 * stop]), part)
+    return total
 
 
 def drifted_groups(binding: Binding, found: Moments, max_drift: float) -> list[dict[str, Any]]:
@@ -35,7 +42,7 @@ def drifted_groups(binding: Binding, found: Moments, max_drift: float) -> list[d
     grouping, columns = binding.model.grouping, binding.positions
     assert grouping.moments is not None
     trained, mean, std = grouping.moments[:, columns]
-    new, *sides = map(Moments, np.split(found.table, 3, axis=1))
+    new, *sides = (Moments(found.table[:, i::3]) for i in range(3))
     tested = (trained > 0) & (new.count > 0)
     tested[:, 0] = False  # These are the rows of groups that training lacked.
     level = SIGNIFICANCE / (3 * max(tested.sum(), 1))
