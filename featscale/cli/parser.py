@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass
+from functools import cache
 from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+from typer.main import get_command
 
 from featscale import __version__
 from featscale.cli.declare import Argument
@@ -21,17 +23,8 @@ _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 def parse(args: Sequence[str], commands: Mapping[str, Callable[..., int | None]]) -> Any:
     """An `Invocation`, or the exit code if Typer has done all that was asked."""
-    app = typer.Typer(
-        cls=_Group,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        no_args_is_help=True,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
     named = next((arg for arg in args[:1] if arg in commands), None)
-    for name in [named] if named else commands:  # Each one takes time to build.
-        app.command(name, cls=_Command)(_expand(commands[name]))
+    app = _build(*(item for item in commands.items() if named in (None, item[0])))
     try:
         return app(args, prog_name="featscale", standalone_mode=False)
     except typer.TyperException as error:
@@ -39,6 +32,21 @@ def parse(args: Sequence[str], commands: Mapping[str, Callable[..., int | None]]
             raise explain(error, named, list(commands)) from None
         typer.echo(error.format_message(), err=True)
         return 2
+
+
+@cache
+def _build(*commands: tuple[str, Callable[..., int | None]]) -> Any:
+    """Each command takes far longer to build than to parse."""
+    app = typer.Typer(
+        cls=_Group,
+        rich_markup_mode=None,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name, command in commands:
+        app.command(name, cls=_Command)(_expand(command))
+    return get_command(app)
 
 
 def _show_version(asked: bool) -> None:

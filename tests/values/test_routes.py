@@ -138,6 +138,7 @@ def pair(table):
 @pytest.mark.parametrize("key", KEYS)
 def test_every_pair_of_routes_agrees(cli, key):
     rows = draw(random.Random(key), KEYS[key])
+    right = expected(rows)
     for route, save in FILES.items():
         save(rows, route)
     with databases.connect("duckdb") as db:
@@ -163,9 +164,7 @@ def test_every_pair_of_routes_agrees(cli, key):
                 results[f"DuckDB {kind}"] = db.query(f"SELECT id, amount, tied FROM ({query})")
             for route, result in results.items():
                 tolerance = 1e-5 if "32" in trained + route or route == "DuckDB float" else 1e-12
-                assert_allclose(
-                    pair(result), expected(rows), 0, tolerance, err_msg=f"{trained}, {route}"
-                )
+                assert_allclose(pair(result), right, 0, tolerance, err_msg=f"{trained}, {route}")
 
 
 CELLS = [
