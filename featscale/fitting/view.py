@@ -4,8 +4,6 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from featscale.arrays import Floats, Ints
 from featscale.model.batch import Batch
 from featscale.model.chain import Chain, check_domain
@@ -48,7 +46,7 @@ class View:
         """With no more columns than the need has a use for."""
         if not isinstance(need, Only) or self.pooled:
             return self, need
-        through, some = self.through, np.arange(len(self.columns))[need.columns]
+        through, some = self.through, need.columns
         if isinstance(through, Through) and not through.mixes_columns:
             through = replace(through, chain=through.chain.take(some))
         elif through is not None:

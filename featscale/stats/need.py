@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from featscale.arrays import Floats, Ints
+from featscale.arrays import Floats, Ints, pick
 
 # Columns × groups in one pass, which keeps a block's summary under 50 MB.
 _MOST_SERIES = 250_000
@@ -89,11 +89,11 @@ class Need(Protocol):
 class Only:
     """A need that concerns only some of the columns, so that a pass may leave the others unread."""
 
-    columns: slice
+    columns: Ints
     need: Need
 
     def summarise(self, x: Floats, groups: Groups) -> Any:
-        return self.need.summarise(x[self.columns], groups)
+        return self.need.summarise(pick(x, self.columns), groups)
 
     def merge(self, total: Any | None, part: Any) -> Any:
         return self.need.merge(total, part)

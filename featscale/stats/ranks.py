@@ -45,7 +45,7 @@ def order_statistics(
 def _by_sorting(positions: Ragged, count: Ints, width: int, threads: int = 1) -> Fit[Floats]:
     """Each pass gathers `width` columns."""
     found = []
-    for columns in (slice(start, start + width) for start in range(0, len(count), width)):
+    for columns in np.split(np.arange(len(count)), range(width, len(count), width)):
         everything: Ragged = yield Only(columns, _Everything(count[columns]))
         with ThreadPoolExecutor(threads) as pool:
             list((pool.map if threads > 1 else map)(_sort, everything.columns()))

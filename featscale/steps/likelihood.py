@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask, slabs
+from featscale.arrays import Floats, Mask, slabs
 from featscale.stats.moments import Moments, MomentsNeed, MomentsPart, finish, sums
-from featscale.stats.need import Fit, Groups, columns_per_pass
+from featscale.stats.need import Fit, Groups, Only, columns_per_pass
 from featscale.steps.base import Step
 
 # Changes in λ are measured against the spread of the logarithms.
@@ -36,10 +36,9 @@ class Family(Step):
 
 @dataclass(frozen=True)
 class _Bent:
-    """Moments of some columns at each of some λ. None stands for the logarithms themselves."""
+    """Moments of each column at each of some λ. None stands for the logarithms themselves."""
 
     step: Family
-    columns: Ints
     lambdas: Sequence[Floats | None]
     # The groups that are still wanted, which towards the end of a search are few.
     wanted: Mask
@@ -50,15 +49,14 @@ class _Bent:
         if not wanted.all():
             x = x.compress(groups.spread(wanted), axis=1)
             groups = Groups.of(np.repeat(groups.ids, groups.sizes * wanted), groups.count)
-        table = np.empty((6, len(self.lambdas), len(self.columns), len(groups.ids)))
-        group, whole = groups.of_row, len(self.columns) == len(x)
-        for slab in slabs(x[: len(self.columns)]):
-            columns = slab if whole else self.columns[slab]
-            step = self.step.take(columns).for_rows(group)
-            u = step.log(x[columns])
+        table = np.empty((6, len(self.lambdas), len(x), len(groups.ids)))
+        group = groups.of_row
+        for slab in slabs(x):
+            step = self.step.take(slab).for_rows(group)
+            u = step.log(x[slab])
             bend = step.bender(u)
             for view, power in enumerate(self.lambdas):
-                bent = u if power is None else bend(power[columns][:, group])
+                bent = u if power is None else bend(power[slab][:, group])
                 table[:, view, slab] = finish([sums(bent, groups)], groups)[0]
         return table.reshape(6, -1, len(groups.ids)), groups.ids, groups.count
 
@@ -76,7 +74,8 @@ def measure(step: Family, wanted: Mask, *lambdas: Floats | None) -> Fit[list[Spr
     found = np.full((len(lambdas), 2, *wanted.shape), np.nan)
     every, width = np.flatnonzero(wanted.any(axis=1)), columns_per_pass(wanted.shape[1])
     for columns in (every[start : start + width] for start in range(0, len(every), width)):
-        total = yield _Bent(step, columns, lambdas, wanted[columns].any(axis=0))
+        own = [None if power is None else power[columns] for power in lambdas]
+        total = yield Only(columns, _Bent(step.take(columns), own, wanted[columns].any(axis=0)))
         found[:, 0, columns] = np.split(total.mean, len(lambdas))
         found[:, 1, columns] = np.split(total.std, len(lambdas))
         del total

@@ -69,7 +69,7 @@ def test_many_groups_take_a_few_columns_in_each_pass(cli, frame, monkeypatch, fi
     widths, merge = [], likelihood._Bent.merge
 
     def spy(bent, total, part):
-        widths.append(len(bent.columns) * part[2])
+        widths.append(len(bent.step.lambda_) * part[2])
         return merge(bent, total, part)
 
     monkeypatch.setattr(likelihood._Bent, "merge", spy)
