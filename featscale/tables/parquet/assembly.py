@@ -133,6 +133,7 @@ class Assembly:
         self._groups: list[bytes] = []
         self._rows, self._end = 0, len(footer.MAGIC)
         self._open: RowGroup | None = None
+        self._group: int | None = None
         # A chunk must be whole before the next begins, so a large group's pages wait in a file.
         self._cleanup = ExitStack()
         self._spool = self._cleanup.enter_context(SpooledTemporaryFile(_MOST_HELD_BYTES))  # noqa: SIM115
@@ -146,10 +147,14 @@ class Assembly:
     def __exit__(self, error: object, *_: object) -> None:
         with self._cleanup:
             if error is None:
+                assert not (self._open or self._ready or self._waiting)
                 self._stream.write(footer.ending(self._base, self._groups, self._rows))
 
     def add(self, pieces: list[Piece]) -> None:
         for piece in pieces:
+            # Chunks are known by their column alone, so those of two groups must never meet.
+            assert self._open is None or piece.group == self._group
+            self._group = piece.group
             if piece.last:
                 self._ready |= piece.chunks
                 self._advance(piece)

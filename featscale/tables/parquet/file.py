@@ -67,7 +67,7 @@ def _footer_of(location: Location, opening: bytes) -> Any:
 
 @dataclass(frozen=True)
 class _Stretch:
-    """Consecutive row groups: one large one, or enough small ones to fill a block."""
+    """Consecutive row groups: one large one, or small ones that fill less than two blocks."""
 
     groups: range
     start: int
@@ -196,6 +196,8 @@ class ParquetFile(File):
                 yield _Batches(self, stretch, self.stored(names))
                 continue
             count = -(-len(names) // max(round(block_cells() / stretch.rows), 1))
+            # A writer must finish one row group before it starts the next.
+            count = count if len(stretch.groups) == 1 else 1
             span, width = Span(self.number, stretch.start, stretch.rows), -(-len(names) // count)
             for first in range(0, len(names), width):
                 yield [Block(self, span, columns=slice(first, first + width))]
@@ -310,10 +312,12 @@ def _evenly(batches: Iterator[Any], rows: int) -> Iterator[Any]:
 def _stretches(metadata: Any) -> Iterator[_Stretch]:
     sizes = [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)]
     starts, first = [0, *accumulate(sizes)], 0
+    enough = block_cells() / max(metadata.num_columns, 1)
     for stop in range(1, len(starts)):
         rows = starts[stop] - starts[first]
-        if rows * metadata.num_columns >= block_cells() or (stop == len(sizes) and rows):
-            yield _Stretch(range(first, stop), starts[first], rows)
+        if not rows or rows >= enough or stop == len(sizes) or sizes[stop] >= enough:
+            if rows:
+                yield _Stretch(range(first, stop), starts[first], rows)
             first = stop
 
 
