@@ -158,11 +158,11 @@ class Scaler:
         )
 
     def _run(self, data: Any, how: Policy | Undoing, options: dict[str, Any]) -> Any:
-        if not options:
+        if not (given := [name for name, value in options.items() if value is not None]):
             return self._apply(data, how)
         reading, writing, running = as_options(options, Reading, Writing, Running)
-        if not (isinstance(data, str | os.PathLike) and "output" in options):
-            raise UsageError(f"{min(options)} is for scaling a path into the file named by output=")
+        if not (isinstance(data, str | os.PathLike) and "output" in given):
+            raise UsageError(f"{min(given)} is for scaling a path into the file named by output=")
         with Session(running) as session:
             return apply_to_file(session, os.fspath(data), self._model, how, reading, writing)
 

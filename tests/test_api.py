@@ -214,3 +214,22 @@ def test_a_dict_is_one_row_and_reads_as_a_frame_of_it():
     for values in ([1, 2], np.ones(1), pd.Series([1.0])):
         with pytest.raises(featscale.FeatscaleError, match="a dict is one row"):
             scaler.transform({"x": values})
+
+
+def test_an_output_of_none_is_no_output(scaler, capfd):
+    frame = pd.DataFrame({"age": [30], "income": [2.0]})
+    assert scaler.transform(frame, output=None).values.tolist() == [[0.25, 0.25]]
+    frame.to_csv("new.csv", index=False)
+    with pytest.raises(FeatscaleError, match="scaled into another file"):
+        scaler.transform("new.csv", output=None)
+    assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize("null", [None, pd.NA, pd.NaT, np.nan])
+def test_every_null_of_pandas_is_missing_in_a_row(scaler, null):
+    assert scaler.transform({"age": null, "income": 2}) == {"age": None, "income": 0.25}
+
+
+def test_predictions_map_to_a_column_whose_name_has_an_equals_sign():
+    scaler = featscale.fit(pd.DataFrame({"k=1": [0.5, 4.5], "b": [1.5, 2.0]}), method="minmax")
+    assert_allclose(scaler.inverse(np.array([0.5]), map={"p": "k=1"}), [2.5])

@@ -92,7 +92,7 @@ def scaled_among(model: Model, picked: dict[str, bool]) -> list[str]:
 def _bind_inverse(
     model: Model, names: Names, policy: Policy, columns: Sequence[str], maps: Sequence[str]
 ) -> Binding:
-    trained = Names(model.origin.columns, "the sidecar")
+    trained = model.trained
     found = match(model, names) if columns or not maps else {}
     if columns:
         wanted = scaled_among(model, trained.select(columns))
@@ -104,12 +104,7 @@ def _bind_inverse(
         refuse_suffixed(list(pairs), names, trained)
     mapped: dict[str, str] = {}
     for text in maps:
-        splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
-        if not splits:
-            raise UsageError(f"--map takes COLUMN=FITTED, not {quote(text)}")
-        column, model_column = max(
-            splits, key=lambda s: (names.find(s[0]) is not None) + (trained.find(s[1]) is not None)
-        )
+        column, model_column = split_map(text, names, trained)
         if model.origin.no_header and names.names[0] == "c1" and names.find(column) is None:
             hint = "The sidecar was fitted without a header. If this file has one, pass --header 1."
             raise UsageError(f"{names.owner} has no column {quote(column)}", hint)
@@ -133,6 +128,16 @@ def _bind_inverse(
                     f"They are {listing(chain.columns)}.",
                 )
     return bind_pairs(model, names, pairs, policy, inverse=True)
+
+
+def split_map(text: str, names: Names, trained: Names) -> tuple[str, str]:
+    """The input's column and the fitted one. Either name may hold an = too."""
+    splits = [(text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "="]
+    if not splits:
+        raise UsageError(f"--map takes COLUMN=FITTED, not {quote(text)}")
+    return max(
+        splits, key=lambda s: (names.find(s[0]) is not None) + (trained.find(s[1]) is not None)
+    )
 
 
 def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from featscale.errors import FeatscaleError, UsageError, listing, quote
 from featscale.export import formulas
 from featscale.export.expression import Expr, UntranslatableError, walk
-from featscale.model.chain import Chain
+from featscale.model.chain import Chain, no_result, outside_domain
 from featscale.model.model import Model
 from featscale.steps.base import Step
 from featscale.steps.syntax import Call
@@ -56,13 +56,10 @@ class Tracer:
         self, chain: Chain, call: Call, step: Step, xs: Sequence[Any], may_be_infinite: bool = False
     ) -> list[Expr]:
         steps = [step.take(slice(i, i + 1)) for i in range(len(xs))] if len(xs) > 1 else [step]
-        inputs, problem = xs, f"has no finite result under {call.name}"
-        if self.inverse:
-            problem = f"is beyond what {call.name} can map back to a finite number"
+        inputs, problem = xs, no_result(call, self.inverse)
         try:
             if step.domain and not self.inverse:
-                outside = f"is outside the domain of {call.name}, which needs {step.domain}"
-                xs = [_check(x, step.outside(x), x, outside) for x in xs]
+                xs = [_check(x, step.outside(x), x, outside_domain(call)) for x in xs]
             with np.errstate(all="ignore"):
                 ys = (formulas.invert if self.inverse else formulas.apply)(steps, xs)
             results = []
@@ -107,11 +104,8 @@ def chains_of(model: Model, absent: Collection[str], inverse: bool) -> list[Chai
     ]
     needed = {*model.by, *([] if inverse else model.features)}
     for whole, chain in zip(model.chains, chains, strict=True):
-        if chain.columns and inverse and not chain.invertible:
-            raise UsageError(
-                f"{chain.method} has no inverse, because a row's norm is not kept",
-                f"It was applied to {listing(chain.columns)}; -x leaves columns out.",
-            )
+        if chain.columns and inverse:
+            chain.check_invertible("-x leaves columns out")
         if chain.columns and chain.by_row:
             needed.update(whole.columns)
     chains = [chain for chain in chains if chain.columns]

@@ -64,7 +64,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     rows = Rows(scan, reader, found.blocks, index)
     # The survey's blocks are cut through the rows left out too, which could move the last bit.
     data = rows.training() if plan.where else found.training(choices)
-    moments, sample = data.known, data.sample
+    moments, sample, data.effort = data.known, data.sample, rows.effort
     assert moments is not None and sample is not None
     with np.errstate(over="ignore"):
         if (vast := np.isinf(moments.max - moments.min)).any():
@@ -131,8 +131,8 @@ def _fit_chains(
     wanted = [(g, w) for g in {False, bool(by)} for w in {False, weighted} if g or w]
     jobs = [on(View(every, None, *kind), Training(None).moments()) for kind in wanted]
     known = {(False, False): m, **dict(zip(wanted, rows.drive(jobs), strict=True))}
-    views = [(False, Training(data.sample, known[False, weighted], data.findings))]
-    views += [(True, Training(None, known[True, weighted]))] if by else []
+    views = [(False, replace(data, known=known[False, weighted]))]
+    views += [(True, Training(None, known[True, weighted], effort=data.effort))] if by else []
     fits = _fit_views(rows, layout, views)
     for chain, found in (fit for view in fits for fit in view):
         for text, mask in found:
@@ -168,7 +168,7 @@ def _fit_views(
                 tuple(rows.reader.columns[i] for i in columns),
                 choice.calls,
                 View(columns, None, grouped, bool(rows.reader.weight), bool(choice.pool)),
-                replace(training.take(columns), effort=rows.effort),
+                training.take(columns),
                 lender,
             )
             for grouped, training in views

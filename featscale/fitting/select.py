@@ -160,9 +160,9 @@ def select(scan: Scan, plan: Plan, watched: Collection[str], reread: bool = Fals
     columns = tuple(name for name in source.names.names if name in candidates)
     if not columns:
         raise _nothing_to_scale(source, plan.left)
-    worth_keeping = plan.where or (source.is_slow_to_read and (reread or plan.rereads))
-    cache = scan.new_cache(columns) if worth_keeping else None
-    reader = Reader(columns, plan.by, plan.where, cache=cache, weight=plan.weight)
+    reader = Reader(columns, plan.by, plan.where, weight=plan.weight)
+    if reread or plan.rereads or plan.where:
+        reader = scan.cached(reader)
     selection = examine(scan, plan, reader, tuple(watched))
     spelt = (name for name in plan.named if selection.found.column(name).text)
     if booleans := frozenset(filter(selection.is_boolean, spelt)):

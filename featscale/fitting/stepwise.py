@@ -44,7 +44,7 @@ def fit_chain(
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
         view, data = after(chain, view, raw)
-        data.was_constant, data.effort = steady, raw.effort
+        data.was_constant = steady
         if call.kind.domain:
             moments = yield from on(view, data.moments())
             checked = replace(view, through=Through(chain, view.grouped, call))
@@ -82,7 +82,7 @@ def stacked(strips: list[tuple[Chain, Remarks]]) -> tuple[Chain, Remarks]:
 
 def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:
     """The values that come out of `chain`, and what is known of them without a pass."""
-    data = Training(raw.sample, raw.known, raw.findings)
+    data = Training(raw.sample, raw.known, raw.findings, raw.effort)
     if chain.steps:
         view = replace(view, through=Through(chain, view.grouped))
         data = raw.after(chain.method, carry(chain.apply, raw.sample))

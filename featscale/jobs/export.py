@@ -7,7 +7,6 @@ from featscale.export.sql.query import select
 from featscale.export.trace import chains_of
 from featscale.extras import require
 from featscale.jobs import sidecar_file
-from featscale.names import Names
 from featscale.options import Exporting
 from featscale.tables.location import Location
 from featscale.tables.output import check_outputs
@@ -22,7 +21,7 @@ def export(params: str, options: Exporting) -> None:
     _check(options, target, destination)
     check_outputs(None, [Location.of(params)], [destination])
     model = sidecar_file.load(Location.of(params))
-    absent = Names(model.origin.columns, "the sidecar").select(options.exclude)
+    absent = model.trained.select(options.exclude)
     chains = chains_of(model, absent, options.inverse)
     if target == "sql":
         content = select(model, chains, absent, options).encode()

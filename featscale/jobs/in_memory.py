@@ -8,7 +8,7 @@ from typing import Any
 
 from featscale.apply.binding import Binding
 from featscale.apply.frame import scale_frame
-from featscale.apply.match import bind
+from featscale.apply.match import bind, split_map
 from featscale.apply.row import scale_row
 from featscale.errors import UsageError, listing
 from featscale.jobs.session import Session
@@ -54,7 +54,8 @@ class InMemory:
         """The fitted column that it stands for. That is guessed only where there is just one."""
         model, fitted = self._model, Names(self._model.columns, "the scaler")
         if isinstance(how, Undoing) and (how.columns or how.map):
-            named = [*fitted.select(how.columns), *(text.rpartition("=")[2] for text in how.map)]
+            mapped = (split_map(text, Names((), ""), fitted)[1] for text in how.map)
+            named = [*fitted.select(how.columns), *mapped]
         elif series.name is not None and fitted.find(series.name):
             named = [series.name]
         else:

@@ -15,13 +15,19 @@ from featscale.steps.syntax import Call
 UNGROUPED = np.zeros(1, np.intp)
 
 
+def outside_domain(call: Call, first: bool = True) -> str:
+    when = "" if first else ", after the earlier steps,"
+    return f"is{when} outside the domain of {call.name}, which needs {call.kind.domain}"
+
+
+def no_result(call: Call, inverse: bool) -> str:
+    if inverse:
+        return f"is beyond what {call.name} can map back to a finite number"
+    return f"has no finite result under {call.name}"
+
+
 def check_domain(call: Call, batch: Batch, first: bool) -> None:
-    kind, when = call.kind, "" if first else ", after the earlier steps,"
-    batch.refuse(
-        kind.outside(batch.x),
-        f"is{when} outside the domain of {call.name}, which needs {kind.domain}",
-        kind.advice,
-    )
+    batch.refuse(call.kind.outside(batch.x), outside_domain(call, first), call.kind.advice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +76,11 @@ class Chain:
         self.check_invertible()
         return self._run(_backward, batch)
 
-    def check_invertible(self) -> None:
+    def check_invertible(self, advice: str = "name other columns with -c") -> None:
         if not self.invertible:
             raise UsageError(
                 f"{self.method} has no inverse, because a row's norm is not kept",
-                f"It was applied to {listing(self.columns)}; name other columns with -c.",
+                f"It was applied to {listing(self.columns)}; {advice}.",
             )
 
     def _run(self, run: Callable[[list[tuple[Call, Step]], Batch], Floats], batch: Batch) -> Floats:
@@ -113,7 +119,7 @@ def _forward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for position, (call, step) in enumerate(steps):
         if step.domain:
             check_domain(call, batch, first=position == 0)
-        batch = _checked(batch, step.apply(batch.x), f"has no finite result under {call.name}")
+        batch = _checked(batch, step.apply(batch.x), no_result(call, inverse=False))
     return batch.x
 
 
@@ -122,6 +128,5 @@ def _backward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
         if step.by_row and (missing := np.isnan(batch.x)).any():
             partial = missing & ~missing.all(axis=0)
             batch.refuse(partial, f"is missing, and the inverse of {call.name} needs whole rows")
-        problem = f"is beyond what {call.name} can map back to a finite number"
-        batch = _checked(batch, step.invert(batch.x), problem)
+        batch = _checked(batch, step.invert(batch.x), no_result(call, inverse=True))
     return batch.x

@@ -11,7 +11,7 @@ from featscale.arrays import Floats, Ints
 from featscale.errors import FeatscaleError, UsageError, listing, plural
 from featscale.model.chain import Chain
 from featscale.model.profile import Profile
-from featscale.names import positional_names
+from featscale.names import Names, positional_names
 from featscale.values.keys import KeyIndex
 from featscale.values.marks import Marks
 
@@ -79,6 +79,10 @@ class Grouping:
     # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
     moments: Floats | None = None
 
+    @property
+    def count(self) -> int:
+        return len(self.index.keys) + 1
+
 
 def pool_ends(low: Floats, high: Floats, pools: Iterable[Ints]) -> tuple[Floats, Floats]:
     """The columns of a pool have one training range."""
@@ -101,6 +105,11 @@ class Model:
     def columns(self) -> tuple[str, ...]:
         """The scaled columns, chain by chain. The profile is in this order."""
         return tuple(name for chain in self.chains for name in chain.columns)
+
+    @cached_property
+    def trained(self) -> Names:
+        """All the training columns, scaled or not."""
+        return Names(self.origin.columns, "the sidecar")
 
     def positions(self, names: Iterable[str]) -> Ints:
         """Where these are among `columns`."""

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from featscale.errors import FeatscaleError
 from featscale.listener import Listener
 from featscale.scan.cache import Cache, Grouper
+from featscale.scan.reader import Reader
 from featscale.tables.blocks import Block, Span, block_bytes, block_cells
 from featscale.tables.location import Location
 from featscale.tables.scratch import Scratch
@@ -94,10 +95,12 @@ class Scan:
         source.verify()
         self.tell_notes()
 
-    def new_cache(self, columns: tuple[str, ...]) -> Cache | None:
-        if self.workers.cluster:
-            return None
-        return Cache(columns, None if self.is_small else self.scratch.path())
+    def cached(self, reader: Reader) -> Reader:
+        """For a reader that makes several passes. It keeps what it parses, if that pays."""
+        if self.workers.cluster or not (self.source.is_slow_to_read or reader.where):
+            return reader
+        folder = None if self.is_small else self.scratch.path()
+        return replace(reader, cache=Cache(reader.columns, folder))
 
     def new_grouper(self, index: KeyIndex) -> Grouper:
         keeps = len(index.keys) > block_cells() // 100 and not self.workers.cluster

@@ -54,15 +54,16 @@ class Training:
     def take(self, columns: Ints) -> Training:
         sample = None if self.sample is None else pick(self.sample, columns)
         findings = self.findings and replace(self.findings, columns=self.findings.columns[columns])
-        return Training(sample, self.known and self.known.take(columns), findings)
+        return Training(sample, self.known and self.known.take(columns), findings, self.effort)
 
     def after(self, steps: str, sample: Floats | None) -> Training:
         """The same columns once they have been through `steps`, which gave `sample`."""
-        return Training(sample, None, self.findings and replace(self.findings, steps=steps))
+        findings = self.findings and replace(self.findings, steps=steps)
+        return Training(sample, None, findings, self.effort)
 
     def pooled(self) -> Training:
         sample = None if self.sample is None else self.sample.reshape(1, -1)
-        return Training(sample, self.known and self.known.pooled())
+        return Training(sample, self.known and self.known.pooled(), effort=self.effort)
 
     def moments(self) -> Fit[Moments]:
         if self.known is None and (table := self._recall("moments")) is not None:

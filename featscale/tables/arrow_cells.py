@@ -22,7 +22,12 @@ _BULK = [pa.type_for_alias(f"{kind}{size}").id for kind in "iu" for size in (1, 
 _BULK += [pa.float32().id, pa.float64().id]
 # In longer columns the calls do not count, and a tensor would be one more copy.
 _MANY_ROWS = 8192
-_NARROW = {pa.float16(): np.float16, pa.float32(): np.float32}
+_NARROW = {pa.float16().id: np.float16, pa.float32().id: np.float32}
+
+
+def precision(type_id: int) -> type:
+    """The NumPy float that an Arrow type's numbers were rounded to."""
+    return _NARROW.get(type_id, np.float64)
 
 
 def is_numeric(kind: Any) -> bool:
@@ -138,7 +143,7 @@ class ArrowCells(Cells):
                 raise FeatscaleError(
                     f"{self.name}, column {quote(name)}: its type is {kind}, which is not a number"
                 )
-            self.notation.blank_sentinels(x[position], _NARROW.get(kind, np.float64))
+            self.notation.blank_sentinels(x[position], precision(kind.id))
         return Numbers(x, text)
 
     def _fill_plain(self, names: Sequence[str], x: Floats) -> Iterable[int]:
@@ -221,9 +226,8 @@ class BatchCells(ArrowCells):
             positions = np.flatnonzero(kinds == kind)
             columns = self.batch.select([names[i] for i in positions.tolist()])
             values = columns.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
-            stored = np.float32 if kind == pa.float32().id else np.float64
             x[positions] = (
-                self.notation.blank_sentinels(values.astype(np.float64), stored)
+                self.notation.blank_sentinels(values.astype(np.float64), precision(kind))
                 if self.notation.sentinels
                 else values
             )

@@ -62,5 +62,5 @@ class Format:
     def writer(
         file: File, scaled: Sequence[str], writing: Writing, name: str, drops: bool
     ) -> Writer:
-        """For the output called `name`. `file` may be of any format."""
+        """For the output `name`, from a file of any format. With `drops`, rows may be left out."""
         raise NotImplementedError

@@ -12,7 +12,7 @@ import pyarrow as pa
 from featscale.arrays import Ints, Mask
 from featscale.errors import CellError
 from featscale.tables.arrow import from_numbers, take, to_floats, to_mask, view
-from featscale.tables.arrow_cells import as_text, is_numeric
+from featscale.tables.arrow_cells import as_text, is_numeric, precision
 from featscale.tables.blocks import NOT_A_NUMBER, Numbers
 from featscale.tables.numbers import plain_numerals, read_numbers
 from featscale.values.bounds import Bound, Instant
@@ -27,8 +27,8 @@ _OFFSET = r"\s*(Z|[+-]\d\d:?\d\d)$"
 def read_column(column: Any, notation: Notation) -> Numbers:
     """One column of any type, as numbers. The notation is its own."""
     if is_numeric(column.type):
-        stored = np.float32 if column.type == pa.float32() else np.float64
-        return Numbers(notation.blank_sentinels(to_floats(column), stored)[None], {})
+        x = notation.blank_sentinels(to_floats(column), precision(column.type.id))
+        return Numbers(x[None], {})
     x, rejected = read_numbers(as_text(column), notation, name=next(iter(notation.units), None))
     return Numbers(notation.blank_sentinels(x)[None], {0: rejected})
 

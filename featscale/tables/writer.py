@@ -21,8 +21,7 @@ from featscale.workers.ordered import Sink
 class Writer(ABC):
     """It can be pickled."""
 
-    def __init__(self, file: File, scaled: Sequence[str], writing: Writing, drops: bool) -> None:
-        """`drops` says that rows may be left out."""
+    def __init__(self, file: File, scaled: Sequence[str], writing: Writing) -> None:
         self.file = file
         self.dtype = writing.dtype
         self.names = file.names

@@ -21,7 +21,7 @@ from typing import Any, Self
 import numpy as np
 
 from featscale.arrays import Ints
-from featscale.values.numbers import MISSING, Notation
+from featscale.values.numbers import MISSING, Notation, is_null
 from featscale.values.precision import is_telltale, shortest, single
 
 # A group's value in each `--by` column, as text; "" is missing.
@@ -84,7 +84,7 @@ def _trimmed(time: str) -> str:
 
 def of_value(value: Any) -> tuple[str, bool]:
     """A Python value as a key, and whether it is a typed number."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if is_null(value):
         return "", True
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     return canonical(text), isinstance(value, Number)

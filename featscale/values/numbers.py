@@ -124,6 +124,11 @@ class Notation:
         return x
 
 
+def is_null(value: object) -> bool:
+    """None, or pandas' NA or NaT. They are told by name, because pandas may not be installed."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
 def twins(sentinel: float) -> list[float]:
     """A number, and what is left of it after a trip through float32 if that is no other number."""
     narrowed = float(single(np.float64(sentinel)))

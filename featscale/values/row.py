@@ -7,7 +7,7 @@ from numbers import Number, Rational, Real
 from typing import Any
 
 from featscale.values.marks import Case, Evidence, Marks
-from featscale.values.numbers import TRUTHS, Notation
+from featscale.values.numbers import TRUTHS, Notation, is_null
 from featscale.values.units import without
 
 
@@ -34,6 +34,8 @@ def read_value(value: Any, notation: Notation, name: str, is_boolean: bool) -> f
     if isinstance(value, Real) and not isinstance(value, Rational):
         is_blank = any(value == kind(sentinel) for sentinel in notation.sentinels)
         return math.nan if is_blank else float(value)
+    if is_null(value):
+        return math.nan
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     if isinstance(value, Number):
         text = text.replace(".", notation.decimal)

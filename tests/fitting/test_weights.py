@@ -99,3 +99,10 @@ def test_a_row_group_of_a_wide_file_may_have_no_weight(cli):
     cli("fit", "data", "--weight", "w", "--by", "g")
     means = read_json("data.scaler.json")["chains"][0]["steps"][0]["mean"]
     assert_allclose(list(means.values()), x[6:].mean(axis=0))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_marker_is_no_weight_in_any_precision(dtype):
+    frame = pd.DataFrame({"a": [1.5, 2.5, 4.0], "w": np.array([1, 999.9, 2], dtype)})
+    with pytest.raises(featscale.FeatscaleError, match="cannot be a weight"):
+        featscale.fit(frame, weight="w", na="999.9")

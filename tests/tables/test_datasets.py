@@ -150,6 +150,14 @@ def test_each_file_keeps_its_column_order(cli):
     assert tree("out")["b.csv"] == b"y,x\n1.0,1.0\n"
 
 
+def test_types_are_found_in_files_whose_columns_are_in_another_order(cli):
+    table("data/a.csv", x=[2, 4], count=[7, 8], word=["u", "v"], flag=["true", "false"])
+    table("data/b.csv", flag=["false"], word=["w"], count=[9], x=[10])
+    cli("fit-transform", "data", "-c", "x", "-o", "out", "--format", "parquet")
+    found = pd.read_parquet("out/b.parquet").drop(columns="x")
+    assert found.to_dict("records") == [{"flag": False, "word": "w", "count": 9}]
+
+
 def test_converted_files_share_one_schema(cli):
     table("data/a.csv.gz", x=[2, 4], code=["7", "8"])
     table("data/b.csv", x=[10], code=["007"])

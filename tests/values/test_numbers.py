@@ -90,3 +90,12 @@ def test_a_grouped_na_token_is_not_read_as_a_fraction(cli):
     write("in.csv", "x;y\n1,0;a\n1.000;b\n3,0;c\n")
     out = cli("fit-transform", "in.csv", "-m", "minmax", "--na", "1.000").out
     assert out == "x;y\n0,0;a\n;b\n1,0;c\n"
+
+
+@pytest.mark.parametrize("rows", [5, 500])
+@pytest.mark.parametrize("space", ["\u00a0", "\u2009", "\u3000"])
+def test_unusual_spaces_around_numbers_are_ignored_at_any_length(cli, rows, space):
+    x = np.arange(rows) + 0.5
+    table("in.csv", x=[f"{value}{space}" for value in x], y=x)
+    found = cli("fit-transform", "in.csv", "-m", "maxabs").numbers("x")
+    assert found == pytest.approx(x / x.max())

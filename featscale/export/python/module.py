@@ -10,7 +10,6 @@ from featscale.export.python.writer import RULES, Function, stand_in
 from featscale.export.trace import Tracer
 from featscale.model.chain import Chain
 from featscale.model.model import Model
-from featscale.names import Names
 from featscale.options import Policy, Unseen
 from featscale.steps.base import Step
 from featscale.values.numbers import twins
@@ -85,7 +84,7 @@ class _Steps:
         self._serials[name] += 1
         name += f"_{self._serials[name]}" * (self._serials[name] > 1)
         labels = {id(values): label for label, values in step.tables.items()}
-        function = Function(name, chain.columns, self._model.grouping.min.shape[1], labels)
+        function = Function(name, chain.columns, self._model.grouping.count, labels)
         self.functions.append(function.write(result, about))
         return name
 
@@ -115,7 +114,7 @@ def _groups(model: Model, unseen: Unseen) -> str:
 
 
 def _route(model: Model, chains: Sequence[str], inverse: bool) -> str:
-    names, pairs = Names(model.origin.columns, "the sidecar"), {n: n for n in model.columns}
+    names, pairs = model.trained, {n: n for n in model.columns}
     origin = bind_pairs(model, names, pairs, Policy(), inverse).origin
     marks, same_separator = origin.marks_for("")
     reading = [

@@ -41,7 +41,7 @@ def check(
 
 def _chosen(model: Model, checked: Checked) -> list[str]:
     """The target is checked only if it is named outright."""
-    trained = Names(model.origin.columns, "the sidecar")
+    trained = model.trained
     named, excluded = trained.select(checked.columns), trained.select(checked.exclude)
     wanted = scaled_among(model, named) if checked.columns else model.features
     chosen = [n for n in wanted if n not in excluded and (n != model.target or named[n])]

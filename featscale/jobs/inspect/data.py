@@ -12,7 +12,7 @@ from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
 from featscale.fitting.view import View, on
 from featscale.jobs import Document
-from featscale.jobs.inspect.statistics import cached, histograms, statistics
+from featscale.jobs.inspect.statistics import histograms, statistics
 from featscale.options import Recipe
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
@@ -37,9 +37,7 @@ def describe_data(scan: Scan, recipe: Recipe, plotted: bool) -> Document:
             entries[name] = _entry(name, kind.name.lower(), missing, plan.left[name])
 
     if readable:
-        selection = examine(
-            scan, plan, cached(scan, Reader(readable, where=plan.where)), exact=True
-        )
+        selection = examine(scan, plan, scan.cached(Reader(readable, where=plan.where)), exact=True)
         found, rows = selection.found, selection.found.rows
         if selection.ruling.note:
             scan.listener.note(selection.ruling.note)
@@ -84,7 +82,7 @@ def _add_statistics(
     scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document], plotted: bool
 ) -> None:
     rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
-    data = found.training(names)
+    data = replace(found.training(names), effort=rows.effort)
     for strip in rows.strips(np.arange(len(names))):
         job = on(View(strip), describe(data.take(strip), *histograms(plotted)))
         (shape,) = rows.drive([job], "describing")

@@ -14,7 +14,7 @@ from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
 from featscale.fitting.view import Job, View, on
 from featscale.jobs import Document
-from featscale.jobs.inspect.statistics import cached, histograms, statistics
+from featscale.jobs.inspect.statistics import histograms, statistics
 from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
 from featscale.stats.shape import describe
@@ -31,7 +31,7 @@ def _side(binding: Binding, side: int, batch: Batch) -> Floats:
 def describe_effect(scan: Scan, binding: Binding, plotted: bool) -> Document:
     binding.prepare(scan)
     source, model, names = scan.source, binding.model, binding.reader.columns
-    found = survey(scan, cached(scan, binding.reader))
+    found = survey(scan, scan.cached(binding.reader))
     if not found.rows:
         raise FeatscaleError(f"{source.location.name} has no rows")
     for error in filter(None, map(found.error, names)):

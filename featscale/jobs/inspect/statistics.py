@@ -1,12 +1,10 @@
 """What the documents of `inspect` share."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 
 from featscale.arrays import Ints
 from featscale.jobs import Document
-from featscale.scan.reader import Reader
-from featscale.scan.scan import Scan
 from featscale.stats.histogram import Bins
 from featscale.stats.shape import Shape
 
@@ -29,9 +27,3 @@ def bulk(bins: Bins, counts: Ints, column: int) -> Document:
     below, *inside, above = counts[column].tolist()
     ends = {"low": float(bins.low[column]), "high": float(bins.high[column])}
     return ends | {"below": below, "histogram": inside, "above": above}
-
-
-def cached(scan: Scan, reader: Reader) -> Reader:
-    """Exact statistics take several passes."""
-    worth_keeping = scan.source.is_slow_to_read or reader.where
-    return replace(reader, cache=scan.new_cache(reader.columns) if worth_keeping else None)

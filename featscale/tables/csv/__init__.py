@@ -32,4 +32,4 @@ class Csv(Format):
     ) -> Writer:
         from featscale.tables.csv.writer import CsvWriter
 
-        return CsvWriter(file, scaled, writing, name, drops)
+        return CsvWriter(file, scaled, writing, name)

@@ -56,7 +56,7 @@ class CsvCells(Cells):
         starts, ends = self.grid.take(rows).bounds(positions, positions)
 
         def spell(start: int, end: int) -> str:
-            return str(data[start:end].strip(b' \t"'), encoding, "replace")
+            return str(data[start:end].strip(b' \t"'), encoding, "replace").strip()
 
         pairs = zip(starts.T.tolist(), ends.T.tolist(), strict=True)
         return [list(map(spell, *bounds, strict=True)) for bounds in pairs]
@@ -136,7 +136,7 @@ class CsvCells(Cells):
         return self._decode(name, self.grid.columns(self._positions([name])), strict)
 
     def unquoted(self, *names: str) -> Any:
-        """The bytes of some columns in the file's order, end to end, to be written anew."""
+        """The bytes of some columns, end to end, to be written anew."""
         try:
             return self.grid.columns(self._positions(names), strict=True)
         except OverrunError as error:

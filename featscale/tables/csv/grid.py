@@ -220,10 +220,15 @@ class Grid:
         return int(np.count_nonzero(self.starts >= len(filled)))
 
     def columns(self, positions: Ints, strict: bool = False) -> Any:
-        """Rising columns, one after the other, as an Arrow array of bytes without their quoting."""
-        splicer = Splicer()
-        starts, ends = self.bounds(positions, positions)
-        cells = splicer.array(splicer.add(self.data, starts, ends).T)
+        """Some columns, one after the other, as an Arrow array of bytes without their quoting."""
+        splicer, rising = Splicer(), np.sort(positions)
+        starts, ends = self.bounds(rising, rising)
+
+        def between(starts: Ints, ends: Ints) -> Any:
+            pieces = splicer.add(self.data, starts, ends)
+            return splicer.array(pieces.T[np.searchsorted(rising, positions)])
+
+        cells = between(starts, ends)
         lead, trail = " *" * self.dialect.padded, " *" * (self.dialect.delimiter == " ")
         if not trail and b'"' not in content(cells).to_pybytes():
             return cells
@@ -236,7 +241,7 @@ class Grid:
             text = np.frombuffer(self.data, np.uint8)
             whole = (ends - starts > 1) & (text[starts] == ord('"')) & (text[ends - 1] == ord('"'))
             if not trail and content(cells).to_pybytes().count(b'"') == 2 * whole.sum():
-                return splicer.array(splicer.add(self.data, starts + whole, ends - whole).T)
+                return between(starts + whole, ends - whole)
         wrapped = pc.match_substring_regex(cells, f'^{lead}"')
         inner = pc.replace_substring_regex(cells, f'(?s)^{lead}"((?:[^"]|"")*)".*$', r"\1")
         after = pc.replace_substring_regex(cells, f'(?s)^{lead}"(?:[^"]|"")*"(.*)$', r"\1")

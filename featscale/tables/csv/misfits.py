@@ -90,7 +90,7 @@ def _blocks_above(file: CsvFile, span: Span) -> Iterator[Block]:
     return takewhile(lambda other: other.span.start < span.start, file.blocks())
 
 
-def _refuse_totals(cells: CsvCells, span: Span, footer: int = 0) -> None:
+def _refuse_totals(cells: CsvCells, span: Span, footer: int) -> None:
     file, whole = cells.file, span.start == cells.file.body
     earlier = (file.read(other, None) for other in _blocks_above(file, span))
     refuse_totals(cells, earlier if file.rereadable and not whole else None, whole, footer)

@@ -29,10 +29,8 @@ _VALUES_AT_ONCE = 50_000
 
 
 class CsvWriter(Writer):
-    def __init__(
-        self, file: File, scaled: Sequence[str], writing: Writing, output: str, drops: bool
-    ) -> None:
-        super().__init__(file, scaled, writing, drops)
+    def __init__(self, file: File, scaled: Sequence[str], writing: Writing, output: str) -> None:
+        super().__init__(file, scaled, writing)
         _, extension, self.packing = split_suffix(output)
         source = file.dialect if isinstance(file, CsvFile) else Dialect()
         delimiter = _DELIMITERS.get(extension, source.delimiter)

@@ -30,7 +30,7 @@ _VARIANT = re.compile(r"group field_id=\S+ (.*) \(Variant")
 
 class ParquetWriter(TypedWriter):
     def __init__(self, file: File, scaled: Sequence[str], writing: Writing, drops: bool) -> None:
-        super().__init__(file, scaled, writing, drops)
+        super().__init__(file, scaled, writing)
         self.compression, self.coded = "snappy", set[str]()
         self.options: dict[str, Any] = {}
         # The first row of each of the input's row groups, and the end. None if nothing is copied.
