@@ -16,7 +16,8 @@ from featscale.scan.cache import Cache, Parsed
 from featscale.scan.notation import settle
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
-from featscale.tables.blocks import Cells, repeated_column
+from featscale.tables.blocks import repeated_column
+from featscale.tables.cells import Cells
 from featscale.tables.keys import Keys
 from featscale.tables.where import Where
 from featscale.values.keys import key_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from featscale.apply.binding import Binding
 from featscale.errors import CellError, UsageError, quote
-from featscale.tables.blocks import Numbers, explain
+from featscale.tables.cells import Numbers, explain
 from featscale.tables.keys import Keys
 from featscale.values.keys import of_value
 from featscale.values.numbers import Notation

@@ -17,10 +17,10 @@ from featscale.steps.auto import suggest
 from featscale.steps.syntax import parse_chain
 
 # Each distinct choice, with its columns.
-Layout = list[tuple[Choice, Ints]]
+Assignment = list[tuple[Choice, Ints]]
 
 
-def lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
+def assign(rows: Rows, choices: list[Choice], data: Training) -> Assignment:
     """`choices` has one for each of the reader's columns. Groups play no part in the choice."""
     open_ = [(choice, columns) for choice, columns in _gathered(choices) if choice.auto]
     for wave in waves(rows, open_):
@@ -32,11 +32,11 @@ def lay_out(rows: Rows, choices: list[Choice], data: Training) -> Layout:
     return _gathered(choices)
 
 
-def waves(rows: Rows, layout: Layout) -> list[Layout]:
+def waves(rows: Rows, assigned: Assignment) -> list[Assignment]:
     """The same columns in the same order, in lots that are few enough to share their passes."""
-    lots: list[Layout] = []
+    lots: list[Assignment] = []
     room = 0
-    for choice, columns in layout:
+    for choice, columns in assigned:
         for strip in [columns] if _stays_whole(choice, rows) else rows.strips(columns):
             if len(strip) > room:
                 lots.append([])
@@ -51,7 +51,7 @@ def _stays_whole(choice: Choice, rows: Rows) -> bool:
     return bool(choice.pool or choice.by_row or limited)
 
 
-def _gathered(choices: list[Choice]) -> Layout:
+def _gathered(choices: list[Choice]) -> Assignment:
     columns: dict[Choice, list[int]] = {}
     for column, choice in enumerate(choices):
         columns.setdefault(choice, []).append(column)

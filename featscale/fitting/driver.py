@@ -11,7 +11,7 @@ from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
 from featscale.fitting.view import Job, View
 from featscale.model.batch import Batch
-from featscale.scan.cache import Grouper
+from featscale.scan.grouper import Grouper
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats import narrowing

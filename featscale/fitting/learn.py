@@ -9,7 +9,7 @@ import numpy as np
 from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, over_limit, quote
 from featscale.fitting import leaks
-from featscale.fitting.choose import Layout, lay_out, waves
+from featscale.fitting.choose import Assignment, assign, waves
 from featscale.fitting.driver import Rows
 from featscale.fitting.placeholders import placeholders
 from featscale.fitting.plan import Choice, make_plan
@@ -77,8 +77,8 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     remarks += placeholders(reader.columns, data, source.files[0].notation.decimal)
     if any(choice.auto for choice in choices.values()):
         data.findings = Findings(np.arange(len(choices)))
-    layout = lay_out(rows, list(choices.values()), data)
-    chains, grouping = _fit_chains(rows, layout, moments, data, remarks)
+    assigned = assign(rows, list(choices.values()), data)
+    chains, grouping = _fit_chains(rows, assigned, moments, data, remarks)
     first = source.files[0]
     origin = Origin(
         None if source.piped or source.location.is_dash else source.location.address,
@@ -94,10 +94,12 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         units,
         plan.weight.column if plan.weight else None,
         tuple(
-            chain.columns for (choice, _), chain in zip(layout, chains, strict=True) if choice.pool
+            chain.columns
+            for (choice, _), chain in zip(assigned, chains, strict=True)
+            if choice.pool
         ),
     )
-    profile = Profile.of(moments, sample, found.rows).take(_order(layout))
+    profile = Profile.of(moments, sample, found.rows).take(_order(assigned))
     remarks += filter(None, [selection.ruling.note])
     if held_out:
         remarks.append(f"{source.location.name} is named like held-out data; is it?")
@@ -117,15 +119,15 @@ def _check_pooled_units(choices: dict[str, Choice], units: dict[str, str]) -> No
             )
 
 
-def _order(layout: Layout) -> Ints:
+def _order(assigned: Assignment) -> Ints:
     """The reader's columns in the model's order."""
-    return np.concatenate([columns for _, columns in layout])
+    return np.concatenate([columns for _, columns in assigned])
 
 
 def _fit_chains(
-    rows: Rows, layout: Layout, m: Moments, data: Training, remarks: list[str]
+    rows: Rows, assigned: Assignment, m: Moments, data: Training, remarks: list[str]
 ) -> tuple[tuple[Chain, ...], Grouping]:
-    names, order = rows.reader.columns, _order(layout)
+    names, order = rows.reader.columns, _order(assigned)
     every, weighted, by = np.arange(len(names)), bool(rows.reader.weight), rows.reader.by
     # `check` compares rows as they come, so the sidecar keeps each group's plain moments too.
     wanted = [(g, w) for g in {False, bool(by)} for w in {False, weighted} if g or w]
@@ -133,12 +135,12 @@ def _fit_chains(
     known = {(False, False): m, **dict(zip(wanted, rows.drive(jobs), strict=True))}
     views = [(False, replace(data, known=known[False, weighted]))]
     views += [(True, Training(None, known[True, weighted], effort=data.effort))] if by else []
-    fits = _fit_views(rows, layout, views)
+    fits = _fit_views(rows, assigned, views)
     for chain, found in (fit for view in fits for fit in view):
         for text, mask in found:
             remarks += remark(text, chain.columns, mask[:, 1:] if mask.shape[1] > 1 else mask)
     chains = [_checked(chain) for chain, _ in fits[0]]
-    pools = [columns for choice, columns in layout if choice.pool]
+    pools = [columns for choice, columns in assigned if choice.pool]
     low, high = pool_ends(m.min, m.max, pools)
     if not by:
         return tuple(chains), Grouping((), rows.index, low[order], high[order])
@@ -148,7 +150,7 @@ def _fit_chains(
     lows, highs = pool_ends(each.min, each.max, pools)
     empty = np.isnan(lows)
     for i, (chain, _) in enumerate(fits[1]):
-        chains[i] = _checked(chain.where(empty[layout[i][1]], chains[i]))
+        chains[i] = _checked(chain.where(empty[assigned[i][1]], chains[i]))
     remarks += remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
     low, high = np.where(empty, low, lows)[order], np.where(empty, high, highs)[order]
     moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))
@@ -157,11 +159,11 @@ def _fit_chains(
 
 
 def _fit_views(
-    rows: Rows, layout: Layout, views: list[tuple[bool, Training]]
+    rows: Rows, assigned: Assignment, views: list[tuple[bool, Training]]
 ) -> list[list[tuple[Chain, Remarks]]]:
-    """For the ungrouped view and any grouped one, the fit of each entry in the layout."""
+    """For the ungrouped view and any grouped one, the fit of each assigned choice."""
     strips: dict[tuple[bool, Choice], list[tuple[Chain, Remarks]]] = defaultdict(list)
-    for wave in waves(rows, layout):
+    for wave in waves(rows, assigned):
         lenders: list[list[Step]] = [[] for _ in wave]
         jobs = [
             fit_chain(
@@ -177,7 +179,7 @@ def _fit_views(
         owners = ((grouped, choice) for grouped, _ in views for choice, _ in wave)
         for owner, fit in zip(owners, rows.drive(jobs), strict=True):
             strips[owner].append(fit)
-    return [[stacked(strips[grouped, choice]) for choice, _ in layout] for grouped, _ in views]
+    return [[stacked(strips[grouped, choice]) for choice, _ in assigned] for grouped, _ in views]
 
 
 def _checked(chain: Chain) -> Chain:

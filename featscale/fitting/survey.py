@@ -15,7 +15,8 @@ from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
 from featscale.stats.sample import Lottery
 from featscale.stats.training import Basics, Training
-from featscale.tables.blocks import INFINITE, NOT_A_NUMBER, Block, Cells, Numbers, Span
+from featscale.tables.blocks import Block, Span
+from featscale.tables.cells import INFINITE, NOT_A_NUMBER, Cells, Numbers
 from featscale.tables.keys import Keys, Labels
 from featscale.tables.numbers import matches
 from featscale.tables.where import Seen

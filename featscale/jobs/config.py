@@ -12,8 +12,8 @@ from featscale.errors import FeatscaleError, UsageError, quote
 from featscale.fitting.plan import parse_choices
 from featscale.names import fold, pools
 from featscale.options import FromFile, Policy, Reading, Recipe, Running, Writing
+from featscale.tables.bounds import SIGNS
 from featscale.tables.location import Location
-from featscale.tables.ordering import SIGNS
 from featscale.tables.where import split
 from featscale.values.bounds import Bound
 

@@ -1,14 +1,12 @@
 """Sidecars as files: where they go, and what they may replace."""
 
 import os
-import posixpath
 import re
-from dataclasses import replace
-from itertools import takewhile
 
-from featscale.errors import FeatscaleError, UsageError, as_utf8
-from featscale.fitting import splits
+from featscale.errors import FeatscaleError, UsageError
 from featscale.fitting.learn import Fitted
+from featscale.jobs.refit import check_refit
+from featscale.jobs.source_path import relative_source, with_full_source
 from featscale.model import sidecar
 from featscale.model.model import Model
 from featscale.tables import dataset
@@ -30,7 +28,7 @@ class SidecarFile(StagedFile):
 
     def stage(self, fitted: Fitted) -> list[str]:
         """Returns what to tell the user once it is committed."""
-        replaced = _check_refit(self._old, fitted.model, self.location, fitted.held_out)
+        replaced = check_refit(self._old, fitted.model, self.location, fitted.held_out)
         data = sidecar.dumps(fitted.model, relative_source(fitted.model, self.location))
         if len(data) > MOST_SIDECAR_BYTES:
             raise FeatscaleError(
@@ -99,34 +97,12 @@ def _read(location: Location) -> bytes:
 
 
 def _parse(data: bytes, location: Location) -> Model:
-    model = sidecar.loads(data, location.name)
-    path = model.origin.path
-    if path is not None and "://" not in path:
-        folder = posixpath.dirname(location.path if location.store else location.address)
-        scheme = location.name.partition("://")[0] + "://" if location.store else ""
-        path = scheme + posixpath.normpath(posixpath.join(folder, path))
-    return replace(model, origin=replace(model.origin, path=path))
+    return with_full_source(sidecar.loads(data, location.name), location)
 
 
 def model_of(params: str | Model) -> Model:
     """The command has a sidecar's path, and the library a model."""
     return load(Location.of(params)) if isinstance(params, str) else params
-
-
-def relative_source(model: Model, location: Location) -> str | None:
-    path = model.origin.path
-    if path is None:
-        return None
-    if "://" in path:
-        together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
-        return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
-    if location.store:
-        return as_utf8(os.path.basename(path))
-    folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
-    try:
-        return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))
-    except ValueError:  # Another drive, on Windows.
-        return as_utf8(os.path.basename(path))
 
 
 def _earlier(location: Location) -> Model | None:
@@ -153,41 +129,3 @@ def _earlier(location: Location) -> Model | None:
         f"{location.name} exists and is not a sidecar, so it will not be replaced",
         "Name another file for the sidecar.",
     )
-
-
-def _check_refit(
-    old: Model | None, new: Model, location: Location, held_out: bool | None
-) -> str | None:
-    """Refuse a refit on held-out data. Returns a note if the source differs.
-
-    `held_out` is what the fit made of its source, or None under `--force`.
-    """
-    if old is None:
-        return None
-    before, now = relative_source(old, location), relative_source(new, location)
-    if (before, old.origin.where) == (now, new.origin.where):
-        return None
-    was = _describe(before, old)
-    if held_out or (held_out is not None and _moved_to_held_out(old, new)):
-        raise FeatscaleError(
-            f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
-            f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
-            "To refit all the same, pass --force.",
-        )
-    return f"note: replaced {location.name}, which was fitted on {was}"
-
-
-def _moved_to_held_out(old: Model, new: Model) -> bool:
-    """By the part of the path that has changed, so that a project may lie below `test/`."""
-    if old.origin.path is None or new.origin.path is None:
-        return False
-    before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
-    shared = len(list(takewhile(bool, map(str.__eq__, before, now, strict=False))))
-    return splits.role(now[shared:], splits.role(before[shared:]) == "train") == "held out"
-
-
-def _describe(path: str | None, model: Model) -> str:
-    if model.profile is None:
-        return "data given to scikit-learn"
-    rows = "".join(f" where {condition}" for condition in model.origin.where)
-    return (path or "a pipe or a DataFrame") + rows

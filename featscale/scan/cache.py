@@ -1,4 +1,4 @@
-"""Blocks as the first pass parsed them, so that text is parsed once and keys are found once."""
+"""Blocks as the first pass parsed them, so that text is parsed once."""
 
 import os
 import pickle
@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featscale.arrays import Floats, Ints, Mask, adjacent_runs
+from featscale.arrays import Floats, Mask, adjacent_runs
 from featscale.tables.blocks import Span
 from featscale.tables.keys import Keys
 from featscale.tables.where import Seen
-from featscale.values.keys import KeyIndex
 
 
 class Chosen(NamedTuple):
@@ -92,25 +91,3 @@ class Cache:
                 stream.seek(base + int(clean.sum()) * size)
                 return replace(parsed, x=x, outline=pickle.load(stream) if outlined else None)
         return None
-
-
-@dataclass(frozen=True)
-class Grouper:
-    """Finds the groups of a block's rows. Among many keys that is slow, so the answer is kept."""
-
-    index: KeyIndex
-    # How the paths of its files begin. None if nothing is kept.
-    stem: str | None
-
-    def groups(self, span: Span, keys: Keys) -> Ints:
-        if self.stem is None:
-            return keys.groups(self.index)
-        path = f"{self.stem}-{span.file}-{span.start}-{span.size}"
-        with suppress(OSError):
-            # A file that is still being written is short.
-            if len(kept := np.fromfile(path, np.intp)) == len(keys.codes):
-                return kept
-        groups = keys.groups(self.index)
-        with suppress(OSError), open(path, "xb") as stream:
-            stream.write(groups.data)
-        return groups

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featscale.scan.cache import Cache, Chosen, Parsed
-from featscale.tables.blocks import Block, Cells
+from featscale.tables.blocks import Block
+from featscale.tables.cells import Cells
 from featscale.tables.keys import Keys
 from featscale.tables.where import Notations, Seen, Weight, Where
 

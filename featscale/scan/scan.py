@@ -8,7 +8,8 @@ from typing import Any
 
 from featscale.errors import FeatscaleError
 from featscale.listener import Listener
-from featscale.scan.cache import Cache, Grouper
+from featscale.scan.cache import Cache
+from featscale.scan.grouper import Grouper
 from featscale.scan.reader import Reader
 from featscale.tables.blocks import Block, Span, block_bytes, block_cells
 from featscale.tables.location import Location

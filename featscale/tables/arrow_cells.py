@@ -13,7 +13,8 @@ from pyarrow import types
 from featscale.arrays import Floats, Ints, Mask, adjacent_runs
 from featscale.errors import FeatscaleError, quote, shortage
 from featscale.tables.arrow import to_floats
-from featscale.tables.blocks import Cells, Kind, Numbers
+from featscale.tables.blocks import Kind
+from featscale.tables.cells import Cells, Numbers
 from featscale.tables.numbers import matches, read_numbers
 from featscale.tables.splice import content
 from featscale.values.numbers import Notation

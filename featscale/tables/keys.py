@@ -9,7 +9,8 @@ import numpy as np
 
 from featscale.arrays import Ints
 from featscale.tables.arrow import take, view
-from featscale.tables.blocks import Cells, File
+from featscale.tables.blocks import File
+from featscale.tables.cells import Cells
 from featscale.values.keys import KeyIndex, Spelt, canonical
 from featscale.values.numbers import Notation
 

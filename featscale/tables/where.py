@@ -15,9 +15,10 @@ from featscale.errors import CellError, FeatscaleError, UsageError, listing, quo
 from featscale.names import Names
 from featscale.options import Filter
 from featscale.tables.arrow import from_numbers
-from featscale.tables.blocks import Cells, File, explain
+from featscale.tables.blocks import File
+from featscale.tables.bounds import SIGNS, among_instants, among_numbers, read_column
+from featscale.tables.cells import Cells, explain
 from featscale.tables.keys import Labels
-from featscale.tables.ordering import SIGNS, among_instants, among_numbers, read_column
 from featscale.values.bounds import Bound, Instant
 from featscale.values.keys import Spellings, canonical
 from featscale.values.numbers import Notation

@@ -14,7 +14,8 @@ from featscale.arrays import Ints
 from featscale.errors import UsageError, quote
 from featscale.options import Writing
 from featscale.tables.arrow import from_numbers, take
-from featscale.tables.blocks import Block, Cells, File, Part
+from featscale.tables.blocks import Block, File, Part
+from featscale.tables.cells import Cells
 from featscale.workers.ordered import Sink
 
 

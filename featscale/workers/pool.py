@@ -31,7 +31,7 @@ class Work(Enum):
     FILES = auto()
 
 
-class Short:
+class ShortPart:
     """Marks a part that one thread had better read by itself, and whose results can all wait."""
 
 
@@ -69,7 +69,7 @@ class Workers:
             results = (task(item) for item in items)
         elif work is Work.NATIVE or self._start_processes is None:
             shares = chain.from_iterable(
-                [[part]] if isinstance(part, Short) and not sink else zip(zip(part))
+                [[part]] if isinstance(part, ShortPart) and not sink else zip(zip(part))
                 for part in parts
             )
             results = _flattened(on_threads(partial(run_parts, task), shares, self.jobs))

@@ -9,7 +9,6 @@ from featscale.jobs.check.columns import measure
 from featscale.jobs.plot import MOST_PLOTTED, Plot
 from featscale.jobs.session import Session
 from featscale.model.model import Model
-from featscale.names import Names
 from featscale.options import Checked, Filter, Reading, Thresholds
 from featscale.scan.notation import where_of
 from featscale.tables.location import Location

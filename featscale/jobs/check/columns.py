@@ -15,11 +15,11 @@ from featscale.jobs.check.groups import add_groups, drifted_groups, summarise_gr
 from featscale.jobs.inspect.statistics import bulk
 from featscale.model.batch import Batch
 from featscale.model.model import Model
-from featscale.model.profile import PERCENTILES
+from featscale.model.profile import PERCENTILES, Profile
 from featscale.options import Policy, Thresholds
 from featscale.scan.scan import Scan
 from featscale.stats.histogram import BINS, Bins, spread_out
-from featscale.stats.moments import MomentsPart
+from featscale.stats.moments import Moments, MomentsPart
 from featscale.tables.blocks import Block
 from featscale.tables.where import Seen, Where
 
@@ -102,6 +102,60 @@ def _missing_chance(missing: int, rows: int, train_missing: int, train_rows: int
     return float(hypergeom.sf(missing - 1, rows + train_rows, missing + train_missing, rows))
 
 
+def _count(scan: Scan, task: _Count) -> tuple[Ints, Ints, Moments | None, Seen]:
+    """One pass, with the sum of what each block has `_Counted`."""
+    reader = task.binding.reader
+    counts = np.zeros((len(reader.columns), _COUNTS + (BINS + 2 if task.bins else 0)), np.intp)
+    totals, by_group, seen = np.zeros(2, np.intp), None, Seen()
+    for part in scan.strips("checking", task, reader.columns, reader.beside):
+        counts[part.columns] += part.counts
+        totals += part.rows
+        if part.by_group:
+            by_group = add_groups(by_group, part.by_group, part.columns, len(counts))
+        seen.add(part.seen)
+    return counts, totals, by_group, seen
+
+
+def _test(
+    binding: Binding,
+    profile: Profile,
+    counts: Ints,
+    rows: int,
+    thresholds: Thresholds,
+    level: float,
+) -> tuple[list[dict[str, Any]], int]:
+    """Each column's entry, and how many of those that drifted look as if they were scaled."""
+    max_drift, max_missing_increase = astuple(thresholds)
+    columns, like_scaled = [], 0
+    for i, name in enumerate(binding.reader.columns):
+        values, outside = counts[i, :2].tolist()
+        below, up_to = counts[i, 2:_COUNTS].reshape(2, 2, PERCENTILES) / max(values, 1)
+        sampled, was_missing = int(profile.sampled[i]), int(profile.missing[i])
+        train_rows = was_missing + int(profile.count[i])
+
+        distance = _distance(below[0], up_to[0]) if values else 0.0
+        drifted = distance > max_drift and _drift_chance(distance, values, sampled) < level
+        increase = (rows - values) / rows - was_missing / train_rows
+        emptied = increase > max_missing_increase and (
+            _missing_chance(rows - values, rows, was_missing, train_rows) < level
+        )
+        like_scaled += drifted and _distance(below[1], up_to[1]) < distance / 2
+        columns.append(
+            {
+                "name": name,
+                "ok": not (drifted or emptied),
+                "drift": {"value": distance, "limit": max_drift, "ok": not drifted},
+                "missing_increase": {
+                    "value": increase,
+                    "limit": max_missing_increase,
+                    "ok": not emptied,
+                },
+                "out_of_range": outside / max(values, 1),
+            }
+        )
+    return columns, like_scaled
+
+
 def measure(
     scan: Scan,
     model: Model,
@@ -110,7 +164,7 @@ def measure(
     where: Where | None,
     plotted: bool,
 ) -> dict[str, Any]:
-    source, max_drift, max_missing_increase = scan.source, *astuple(thresholds)
+    source = scan.source
     trained = model.profile_for("to check data against")
     found = match(model, source.names)
     absent = [name for name in (*features, *model.by) if name not in found]
@@ -136,14 +190,7 @@ def measure(
     profile = trained.take(binding.positions)
     bins = Bins.bulk(*profile.percentiles[:, [0, 25, 75, 100]].T) if plotted else None
     task = _Count(binding, _marks(binding, profile.percentiles), bins)
-    counts = np.zeros((len(pairs), _COUNTS + plotted * (BINS + 2)), np.intp)
-    totals, by_group, seen = np.zeros(2, np.intp), None, Seen()
-    for part in scan.strips("checking", task, binding.reader.columns, binding.reader.beside):
-        counts[part.columns] += part.counts
-        totals += part.rows
-        if part.by_group:
-            by_group = add_groups(by_group, part.by_group, part.columns, len(pairs))
-        seen.add(part.seen)
+    counts, totals, by_group, seen = _count(scan, task)
     rows, unseen = totals.tolist()
     if where:
         where.check_values(seen, rows, source.location.name)
@@ -154,33 +201,7 @@ def measure(
 
     # With groups, each has tests of its own, and the pooled one can afford to be stricter.
     level = SIGNIFICANCE / len(pairs) / (20 if model.by else 1)
-    like_scaled = 0
-    for i, name in enumerate(binding.reader.columns):
-        values, outside = counts[i, :2].tolist()
-        below, up_to = counts[i, 2:_COUNTS].reshape(2, 2, PERCENTILES) / max(values, 1)
-        sampled, was_missing = int(profile.sampled[i]), int(profile.missing[i])
-        train_rows = was_missing + int(profile.count[i])
-
-        distance = _distance(below[0], up_to[0]) if values else 0.0
-        drifted = distance > max_drift and _drift_chance(distance, values, sampled) < level
-        increase = (rows - values) / rows - was_missing / train_rows
-        emptied = increase > max_missing_increase and (
-            _missing_chance(rows - values, rows, was_missing, train_rows) < level
-        )
-        like_scaled += drifted and _distance(below[1], up_to[1]) < distance / 2
-        document["columns"].append(
-            {
-                "name": name,
-                "ok": not (drifted or emptied),
-                "drift": {"value": distance, "limit": max_drift, "ok": not drifted},
-                "missing_increase": {
-                    "value": increase,
-                    "limit": max_missing_increase,
-                    "ok": not emptied,
-                },
-                "out_of_range": outside / max(values, 1),
-            }
-        )
+    document["columns"], like_scaled = _test(binding, profile, counts, rows, thresholds, level)
     document["worst_drift"] = max(column["drift"]["value"] for column in document["columns"])
     if bins:
         expected = bins.count(spread_out(profile.percentiles))
@@ -194,7 +215,9 @@ def measure(
                 f"{plural(len(failed), 'column')} {problem}: {listing(failed)}"
             )
     if by_group:
-        document["drifted_groups"] = groups = drifted_groups(binding, by_group, max_drift)
+        document["drifted_groups"] = groups = drifted_groups(
+            binding, by_group, thresholds.max_drift
+        )
         if named := ["/".join(group["key"]) for group in groups]:
             columns = listing(list(dict.fromkeys(c for group in groups for c in group["columns"])))
             document["problems"].append(

@@ -6,6 +6,7 @@ from featscale.apply.match import find_columns
 from featscale.errors import UsageError, listing, plural
 from featscale.jobs import Document, sidecar_file
 from featscale.jobs.diff.shift import Pairs, shifts
+from featscale.jobs.source_path import relative_source
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Diffing
@@ -84,7 +85,7 @@ def _side(model: Model, given: str | Model, label: str) -> Document:
     place = Location.of(given) if isinstance(given, str) else Location(label, "-")
     return {
         "sidecar": place.name,
-        "source": sidecar_file.relative_source(model, place),
+        "source": relative_source(model, place),
         "rows": model.origin.rows,
         "by": model.by,
         "target": model.target,

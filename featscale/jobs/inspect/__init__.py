@@ -11,6 +11,7 @@ from featscale.jobs.inspect.effect import describe_effect
 from featscale.jobs.inspect.sidecar import describe_model, describe_profile
 from featscale.jobs.plot import Plot
 from featscale.jobs.session import Session
+from featscale.jobs.source_path import relative_source
 from featscale.model.model import Model
 from featscale.names import Names
 from featscale.options import Columns, Filter, Policy, Reading, Recipe
@@ -38,7 +39,7 @@ def inspect(
                 f"{option} goes with data", "For example: inspect test.csv -p scaler.json"
             )
         model = sidecar_file.model_of(subject)
-        document = describe_model(model, place.name, sidecar_file.relative_source(model, place))
+        document = describe_model(model, place.name, relative_source(model, place))
         drawn = describe_profile(model) if plot else []
     elif params is not None:
         model = sidecar_file.model_of(params)

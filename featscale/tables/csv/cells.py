@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from featscale.arrays import Ints, Mask
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.blocks import Cells, Numbers
+from featscale.tables.cells import Cells, Numbers
 from featscale.tables.csv.column_types import convert
 from featscale.tables.csv.detect.encoding import check_guess
 from featscale.tables.csv.dialect import QUOTE, SPACE, TAB

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from featscale.arrays import Ints
 from featscale.errors import UsageError, quote
 from featscale.options import Writing
-from featscale.tables.blocks import Block, Cells, File
+from featscale.tables.blocks import Block, File
+from featscale.tables.cells import Cells
 from featscale.tables.compression import COMPRESSORS, split_suffix
 from featscale.tables.csv.cells import CsvCells
 from featscale.tables.csv.dialect import BOM, Dialect

@@ -25,7 +25,7 @@ from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
 from featscale.tables.parquet.int96 import safe_unit
 from featscale.tables.parquet.records import pandas_kinds, pandas_record
-from featscale.workers.pool import Short
+from featscale.workers.pool import ShortPart
 
 _PREVIEW_ROWS = 256
 # Streaming holds more than this many rows for each column, which adds up in a wide file.
@@ -234,7 +234,7 @@ class _Batches:
 
     def __iter__(self) -> Iterator[Block]:
         file, stretch, start = self.file, self.stretch, self.stretch.start
-        threads = not isinstance(self, Short)
+        threads = not isinstance(self, ShortPart)
         with file.reader(self.names) as parquet:
             rows, at_once = self.batch_rows or 0, self.batch_rows == stretch.rows
             if not rows:
@@ -287,7 +287,7 @@ class _Batches:
         return sum(fixed) + other, len(fixed) / 1.5 + other / 6 * (other > _SHORT_BYTES)
 
 
-class _ShortBatches(_Batches, Short):
+class _ShortBatches(_Batches, ShortPart):
     pass
 
 

@@ -15,7 +15,8 @@ from featscale.arrays import Ints
 from featscale.errors import FeatscaleError, quote
 from featscale.options import Writing
 from featscale.tables.arrow import from_numbers
-from featscale.tables.blocks import Block, Cells, File, Part
+from featscale.tables.blocks import Block, File, Part
+from featscale.tables.cells import Cells
 from featscale.tables.parquet import footer
 from featscale.tables.parquet.assembly import Assembly, Original, Piece, damaged
 from featscale.tables.parquet.file import ParquetFile

@@ -13,7 +13,7 @@ from featscale.arrays import Ints, Mask
 from featscale.errors import CellError
 from featscale.tables.arrow import from_numbers, take, to_floats, to_mask, view
 from featscale.tables.arrow_cells import as_text, is_numeric, precision
-from featscale.tables.blocks import NOT_A_NUMBER, Numbers
+from featscale.tables.cells import NOT_A_NUMBER, Numbers
 from featscale.tables.numbers import plain_numerals, read_numbers
 from featscale.values.bounds import Bound, Instant
 from featscale.values.numbers import Notation
