@@ -20,9 +20,9 @@ from featscale.tables.blocks import repeated_column
 from featscale.tables.cells import Cells
 from featscale.tables.keys import Keys
 from featscale.tables.where import Where
-from featscale.values.keys import key_of
+from featscale.values.keys import Key, key_of
 from featscale.values.marks import Marks
-from featscale.values.numbers import Notation
+from featscale.values.numbers import MISSING, Notation
 from featscale.values.precision import same_value
 
 
@@ -168,15 +168,19 @@ class Binding:
             spelt = keys.spelt()
             keyed = np.array([any(key_of(key)) for key in spelt])[keys.codes[unseen]]
             for row in unseen[keyed | ~np.isnan(x[:, unseen]).all(axis=0)].tolist():
-                key = zip(self.model.by, key_of(spelt[keys.codes[row]]), strict=True)
-                named = ", ".join(f"{name} = {quote(value)}" for name, value in key)
-                raise CellError(
-                    int((~np.isnan(x[:, row])).argmax()),
-                    row,
-                    f"is in a group that training lacked: {named}",
-                    "Pass --unseen global to scale such rows by the ungrouped fit.",
-                )
+                column = int((~np.isnan(x[:, row])).argmax())
+                raise CellError(column, row, *self._unseen(key_of(spelt[keys.codes[row]])))
         return Batch.of(x, group)
+
+    def _unseen(self, key: Key) -> tuple[str, str]:
+        """The problem with a row of this group, and the way out."""
+        parts = list(zip(self.model.by, key, self.model.grouping.index.columns, strict=True))
+        named = ", ".join(f"{name} = {quote(value)}" for name, value, _ in parts)
+        hint = "Pass --unseen global to scale such rows by the ungrouped fit."
+        markers = (m for _, value, own in parts if not value for m in MISSING if m in own.known)
+        if marker := max(markers, default=""):
+            hint += f"\nTraining had {quote(marker)}, which pandas reads as an empty cell."
+        return f"is in a group that training lacked: {named}", hint
 
     def range(self, batch: Batch) -> Floats:
         """The two ends for each cell, in a shape that broadcasts over columns × rows."""

@@ -140,8 +140,8 @@ def split_map(text: str, names: Names, trained: Names) -> tuple[str, str]:
     )
 
 
-def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
-    """After `--suffix`, the columns with the fitted names are the ones that were not scaled.
+def find_suffix(columns: Sequence[str], names: Names, trained: Names) -> tuple[str, str]:
+    """The `--suffix` that these fitted columns were scaled with, if any, and one that has it.
 
     Some may have no twin, as the target has none if it was absent when the others were scaled.
     """
@@ -152,8 +152,16 @@ def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> Non
                 originals.setdefault(name[cut:], []).append(name[:cut])
     for suffix, (first, *others) in originals.items():
         if 2 * (1 + len(others)) >= len(fitted):
-            twin = first + suffix
-            raise UsageError(
-                f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
-                f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
-            )
+            return suffix, first
+    return "", ""
+
+
+def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
+    """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
+    suffix, first = find_suffix(columns, names, trained)
+    if suffix:
+        twin = first + suffix
+        raise UsageError(
+            f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
+            f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
+        )

@@ -64,7 +64,7 @@ def _by_path(source: Source) -> bool:
 def split_columns(source: Source) -> tuple[str, ...]:
     """The columns that may name each row's split, as far as the first rows show."""
     first = source.files[0]
-    texts = list(filter(first.holds_text, first.names))
+    texts = [name for name in first.names if first.holds_text(name) and name not in first.partition]
     samples = zip(texts, first_cells(source.files, texts, Reader(()), _SAMPLED_CELLS), strict=True)
     flags = filter(splits.is_flag, first.names)
     listed = (name for name, cells in samples if splits.may_list_splits(cells))

@@ -4,7 +4,7 @@ import numpy as np
 
 from featscale.apply import files
 from featscale.apply.binding import Binding, Tally
-from featscale.apply.match import bind
+from featscale.apply.match import bind, find_suffix
 from featscale.errors import UsageError, listing, plural
 from featscale.jobs import sidecar_file
 from featscale.jobs.session import Session
@@ -61,6 +61,9 @@ def tell(listener: Listener, binding: Binding, tally: Tally, output: Location) -
 
 def _tell_left_scaled(listener: Listener, binding: Binding, names: Names) -> None:
     """With `--map`, only the columns that are named are mapped back, which is easily missed."""
-    found, done = map(names.find, binding.model.columns), set(binding.reader.columns)
-    if left := [name for name in found if name is not None and name not in done]:
-        listener.note(f"note: left scaled: {listing(left)}; -c maps fitted columns back too")
+    found = [name for name in map(names.find, binding.model.columns) if name is not None]
+    suffix, _ = find_suffix(found, names, binding.model.trained)
+    scaled, done = (name + suffix for name in found), set(binding.reader.columns)
+    if left := [name for name in scaled if name in names.index and name not in done]:
+        advice = "each needs its own --map" if suffix else "-c maps fitted columns back too"
+        listener.note(f"note: left scaled: {listing(left)}; {advice}")

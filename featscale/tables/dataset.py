@@ -126,9 +126,11 @@ def check_alike(files: Sequence[File]) -> None:
                 f"{both} are not in the same format", "Pick one kind with a quoted glob."
             )
         if differing := columns ^ {*file.names, *file.partition}:
+            hint = "Pick the files that belong together with a quoted glob."
+            if all(name.startswith("__index_level_") for name in differing):
+                hint = "That is pandas' row index. Save the files with index=False."
             raise FeatscaleError(
-                f"{both} have different columns: only one has {listing(sorted(differing))}",
-                "Pick the files that belong together with a quoted glob.",
+                f"{both} have different columns: only one has {listing(sorted(differing))}", hint
             )
         if file.names == first.names:
             file.names = first.names  # One copy, however many files there are.

@@ -194,3 +194,12 @@ def test_long_columns_keep_their_groups_and_row_numbers():
     frame.loc[[140_000, 145_000], "x"] = -1
     with pytest.raises(featscale.FeatscaleError, match="row 140001,"):
         scaler.transform(frame)
+
+
+def test_after_a_suffix_the_columns_left_scaled_are_those_that_have_it(cli):
+    table("train.csv", x=[1.5, 2.5, 4.5], y=[10, 20, 70])
+    cli("fit-transform", "train.csv", "--suffix", "_z", "-ps.json", "-o", "scaled.csv")
+    result = cli("inverse", "scaled.csv", "-ps.json", "--map", "x_z=x")
+    assert "left scaled: y_z; each needs its own --map" in result.err
+    both = cli("inverse", "scaled.csv", "-ps.json", "--map", "x_z=x", "--map", "y_z=y")
+    assert "left scaled" not in both.err

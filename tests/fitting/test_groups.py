@@ -171,3 +171,12 @@ def test_knots_lent_to_an_empty_group_count_towards_the_limit(cli, monkeypatch):
     assert (
         "38 groups × columns × knots" in cli("fit", data, "--by", "g", "-m", "quantile", code=1).err
     )
+
+
+def test_a_key_that_pandas_has_emptied_is_named_as_the_cause():
+    table("train.csv", country=["US", "US", "NA", "NA"], x=[100, 200, 1, 3])
+    scaler = featscale.fit("train.csv", by="country")
+    with pytest.raises(featscale.FeatscaleError, match='Training had "NA", which pandas'):
+        scaler.transform(pd.read_csv("train.csv"))
+    found = scaler.transform(pd.read_csv("train.csv", keep_default_na=False))
+    assert found.x.tolist() == [-1, 1, -1, 1]

@@ -151,11 +151,39 @@ def test_each_file_keeps_its_column_order(cli):
 
 
 def test_types_are_found_in_files_whose_columns_are_in_another_order(cli):
-    table("data/a.csv", x=[2, 4], count=[7, 8], word=["u", "v"], flag=["true", "false"])
-    table("data/b.csv", flag=["false"], word=["w"], count=[9], x=[10])
+    table("data/a.csv", x=[2, 4], count=[7, 8], word=["u, v", "v"], flag=["true", "false"])
+    table("data/b.csv", flag=["false"], word=["w, z"], count=[9], x=[10])
     cli("fit-transform", "data", "-c", "x", "-o", "out", "--format", "parquet")
     found = pd.read_parquet("out/b.parquet").drop(columns="x")
-    assert found.to_dict("records") == [{"flag": False, "word": "w", "count": 9}]
+    assert found.to_dict("records") == [{"flag": False, "word": "w, z", "count": 9}]
+
+
+@pytest.mark.parametrize("key", ["store", "split"])
+@pytest.mark.parametrize("command", ["fit-transform", "transform"])
+def test_a_key_that_is_in_both_the_folder_and_the_file(cli, key, command):
+    names = ["train", "test"] if key == "split" else ["a", "b"]
+    frame = pl.DataFrame({key: np.repeat(names, 2), "x": [1.5, 2.5, 4.5, 9.5]})
+    frame.write_parquet("data", partition_by=key)
+    options = ["--where", "split=train"] if key == "split" else ["--by", "store"]
+    cli("fit", "data", "-ps.json", *options)
+    cli(command, "data", "-ps.json", "-o", "out", *options * (command != "transform"))
+    found = pl.read_parquet("out/**/*.parquet").sort(key, descending=key == "split")
+    assert found[key].to_list() == frame[key].to_list()
+    assert found["x"].to_list() == ([-1, 1, 5, 15] if key == "split" else [-1, 1, -1, 1])
+
+
+def test_splits_that_are_in_both_the_folder_and_the_file_are_not_pooled(cli):
+    frame = pl.DataFrame({"split": ["train", "train", "test"], "x": [1.5, 2.5, 4.5]})
+    frame.write_parquet("data", partition_by="split")
+    assert "is held out by name" in cli("fit", "data", code=1).err
+
+
+def test_an_index_that_only_some_files_store_is_named_as_the_cause(cli):
+    frame = pd.DataFrame({"x": np.arange(6) / 2})
+    os.mkdir("data")
+    frame[:3].to_parquet("data/a.parquet")
+    frame.iloc[[3, 5, 4]].to_parquet("data/b.parquet")
+    assert "index=False" in cli("fit", "data", code=1).err
 
 
 def test_converted_files_share_one_schema(cli):

@@ -143,9 +143,9 @@ class ParquetFile(File):
         _this_thread.idle = WeakKeyDictionary({self: (unit, parquet)})
 
     def stored(self, names: Sequence[str] | None) -> list[str] | None:
-        return (
-            None if names is None else [n for n in dict.fromkeys(names) if n not in self.partition]
-        )
+        """Without the keys that only its folders have. polars stores them in the file too."""
+        absent = {key for key in self.partition if key not in self.names}
+        return None if names is None else [n for n in dict.fromkeys(names) if n not in absent]
 
     def with_index(self, unnamed: bool) -> ParquetFile:
         name, start, step = self.implied or (None, 0, 1)
