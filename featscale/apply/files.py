@@ -31,6 +31,8 @@ class _Rewrite:
     binding: Binding
     writing: Writing
     format: type[Format]
+    # Whether any file has an index worth keeping. All then get it, so that they stay alike.
+    has_index: bool
 
     def block(self, writer: Writer, block: Block) -> tuple[Any, Tally]:
         binding = self.binding.narrowed(block.columns)
@@ -50,7 +52,7 @@ class _Rewrite:
         """`each` runs a task on all the blocks of some parts, in order."""
         drops, typed = self.binding.policy.out_of_range == "drop", self.format.is_typed()
         if drops or not typed:
-            file = file.with_index(unnamed=drops and typed)
+            file = file.with_index(unnamed=drops and typed and self.has_index)
         writer = self.format.writer(file, self.binding.reader.columns, self.writing, name, drops)
         parts = writer.parts(self.binding.reader.names, self.binding.is_separable)
         with writer.sink(stream) as sink:
@@ -89,7 +91,7 @@ def write(
         types = source.files[0].find_types(names, keys, partial(scan.blocks, "finding types"))
         for file in source.files:
             file.types = types
-    rewrite = _Rewrite(binding, writing, format)
+    rewrite = _Rewrite(binding, writing, format, any(f.has_shifted_index for f in source.files))
     is_text = Work.TEXT in (source.format.work, format.work)
     worth_copying = binding.model.size < max(_LARGE_MODEL, source.weight // 20)
     work = Work.TEXT if is_text and worth_copying else Work.NATIVE

@@ -9,7 +9,7 @@ from featscale.fitting.plan import Plan
 from featscale.fitting.survey import Survey
 from featscale.scan.notation import first_cells
 from featscale.scan.reader import Reader
-from featscale.tables.blocks import File
+from featscale.tables.blocks import File, text_columns
 from featscale.tables.location import Location
 from featscale.tables.source import Source
 
@@ -64,10 +64,10 @@ def _by_path(source: Source) -> bool:
 def split_columns(source: Source) -> tuple[str, ...]:
     """The columns that may name each row's split, as far as the first rows show."""
     first = source.files[0]
-    texts = [name for name in first.names if first.holds_text(name) and name not in first.partition]
+    texts = text_columns(source.files, (n for n in first.names if n not in first.partition))
     samples = zip(texts, first_cells(source.files, texts, Reader(()), _SAMPLED_CELLS), strict=True)
     flags = filter(splits.is_flag, first.names)
-    listed = (name for name, cells in samples if splits.may_list_splits(cells))
+    listed = (name for name, cells in samples if splits.may_list_splits(name, cells))
     return tuple(dict.fromkeys([*flags, *listed]))
 
 

@@ -88,6 +88,8 @@ def is_validation(label: str) -> bool:
     return any(re.match("[xy]?(val|dev)", word) for word in _words(label))
 
 
-def may_list_splits(cells: Collection[str]) -> bool:
-    labels = set(cells) - MISSING
+def may_list_splits(name: str, cells: Collection[str]) -> bool:
+    """Judged by a column's first cells or, if they are all missing, by its name."""
+    if not (labels := set(cells) - MISSING):
+        return re.search("split|set|part|fold|usage|stage|phase", name.lower()) is not None
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

@@ -11,7 +11,7 @@ from featscale.errors import FeatscaleError
 from featscale.model.model import Origin
 from featscale.options import Filter
 from featscale.scan.reader import Reader
-from featscale.tables.blocks import File
+from featscale.tables.blocks import File, text_columns
 from featscale.tables.source import Source
 from featscale.tables.where import Notations, Weight, Where
 from featscale.values.marks import Case, Evidence, Ruling, notation_of, spelt_out, told
@@ -61,7 +61,7 @@ def weight_of(column: str, source: Source, where: Where | None) -> Weight:
 def _alone(source: Source, columns: list[str], rows: Reader = _EVERY_ROW) -> Notations:
     """A column that chooses the training rows is read before they can settle anything."""
     stored = [name for name in columns if name in source.files[0].names]
-    written = list(filter(source.files[0].holds_text, stored))
+    written = text_columns(source.files, stored)
     tops = zip(written, first_cells(source.files, written, rows, _FEW_CELLS // 100), strict=True)
     units = {name: unit for name, top in tops if (unit := shared_unit(set(top) - MISSING))}
     notations = {}
@@ -97,7 +97,7 @@ def _settled(
     """For files with one separator. Also returns the columns that hold more than plain numbers."""
     reading = source.request.reading
     units = origin.units if origin else units or {}
-    texts, asked = list(filter(files[0].holds_text, columns)), {*named, *units}
+    texts, asked = text_columns(files, columns), {*named, *units}
     # In a typed table, text is taken for numbers only on request.
     written = [name for name in texts if files[0].separator or name in asked]
     ruling, evidence = _judge(source, files, written, named, rows, origin, units)

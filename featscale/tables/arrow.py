@@ -45,6 +45,13 @@ def to_floats(array: Any, out: Floats | None = None) -> Floats:
     return out
 
 
+def widened(kind: Any) -> Any:
+    """A dictionary type with room for the labels of many chunks. Any other stays as it is."""
+    if pa.types.is_dictionary(kind) and kind.index_type.bit_width < 32:
+        return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    return kind
+
+
 def take(array: Any, rows: Ints) -> Any:
     try:
         return array.take(from_numbers(rows))

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain
@@ -122,6 +122,8 @@ class File(ABC):
     number: int = 0
     relative: str = ""
     partition: dict[str, str] = field(default_factory=dict)
+    # Those of the keys that are integers in the whole dataset.
+    integer_keys: frozenset[str] = frozenset()
 
     format: ClassVar[type[Format]]
 
@@ -143,6 +145,10 @@ class File(ABC):
     @abstractmethod
     def holds_text(self, name: str) -> bool: ...
 
+    def blank_columns(self, names: Collection[str]) -> set[str]:
+        """Those that are known to have no value, so that their types mean nothing."""
+        return set()
+
     def preview(self, names: Sequence[str]) -> Iterator[Block]:
         """Blocks from the top, for a reader that will soon stop. A pipe gives only its first."""
         return chain.from_iterable(self.parts(names))
@@ -160,6 +166,11 @@ class File(ABC):
     def index_labels(self, most: int) -> list[list[str]]:
         """The values of each level of a row index, unless it has more than `most`."""
         return []
+
+    @property
+    def has_shifted_index(self) -> bool:
+        """Whether it implies an index other than 0, 1, 2..."""
+        return False
 
     def with_index(self, unnamed: bool) -> File:
         """With a column for an index that is only implied, and would be lost with its metadata."""
@@ -179,6 +190,11 @@ class File(ABC):
     @abstractmethod
     def share(self, span: Span) -> float:
         """How much of the file is done after this block; 0 where that cannot be known."""
+
+
+def text_columns(files: Sequence[File], names: Iterable[str]) -> list[str]:
+    """Those that hold text in any file. Another may give a column of nulls some other type."""
+    return [name for name in names if any(file.holds_text(name) for file in files)]
 
 
 def repeated_column(owner: str, header: str) -> FeatscaleError:

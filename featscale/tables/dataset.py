@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, listing
-from featscale.tables.blocks import File
+from featscale.tables.blocks import File, text_columns
 from featscale.tables.compression import split_suffix
 from featscale.tables.formats import by_suffix
 from featscale.tables.location import Location
 from featscale.tables.staging import MARKER_PREFIX, SUCCESS
+from featscale.values.keys import canonical
 
 _WILDCARD = re.compile(r"[*?\[]")
 _TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
@@ -116,6 +117,15 @@ def partition_of(relative: str) -> dict[str, str]:
     }
 
 
+def integer_keys(files: Sequence[File]) -> frozenset[str]:
+    """Whatever reads such folders takes month=01 for 1, unless the key is shown to be text."""
+    pairs = {pair for file in files for pair in file.partition.items() if pair[1]}
+    keys = {key for key, _ in pairs}
+    words = {key for key, value in pairs if not re.fullmatch("-?[0-9]+", canonical(value))}
+    stored = text_columns(files, keys) if files[0].format.is_typed() else ()
+    return frozenset(keys.difference(words, stored))
+
+
 def check_alike(files: Sequence[File]) -> None:
     first = files[0]
     columns = {*first.names, *first.partition}
@@ -131,6 +141,14 @@ def check_alike(files: Sequence[File]) -> None:
                 hint = "That is pandas' row index. Save the files with index=False."
             raise FeatscaleError(
                 f"{both} have different columns: only one has {listing(sorted(differing))}", hint
+            )
+        if keys := (first.partition.keys() ^ file.partition.keys()) & (
+            set(first.names) ^ set(file.names)
+        ):
+            raise FeatscaleError(
+                f"{both} differ: {listing(sorted(keys))} is a folder's key for one, and a column "
+                "of the other",
+                "Pick the files that belong together with a quoted glob.",
             )
         if file.names == first.names:
             file.names = first.names  # One copy, however many files there are.

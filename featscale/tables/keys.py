@@ -1,6 +1,5 @@
 """The keys of a block's rows."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -11,7 +10,7 @@ from featscale.arrays import Ints
 from featscale.tables.arrow import take, view
 from featscale.tables.blocks import File
 from featscale.tables.cells import Cells
-from featscale.values.keys import KeyIndex, Spelt, canonical
+from featscale.values.keys import KeyIndex, Spelt
 from featscale.values.numbers import Notation
 
 
@@ -25,9 +24,7 @@ class Labels(NamedTuple):
     @classmethod
     def read(cls, file: File, cells: Cells, name: str, strict: bool = True) -> Self:
         if name in file.partition:
-            value = file.partition[name]
-            # Whatever reads such folders takes month=01 for the integer 1.
-            typed = re.fullmatch("-?[0-9]+", canonical(value)) is not None
+            value, typed = file.partition[name], name in file.integer_keys
             return cls(np.zeros(cells.rows, np.intp), np.array([value], object), typed)
         coded = cells.text(name, strict).dictionary_encode(null_encoding="encode")
         return cls(view(coded.indices).astype(np.intp), coded.dictionary, cells.is_typed(name))

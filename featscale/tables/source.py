@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -39,13 +40,19 @@ class Source:
 
     @cached_property
     def passed_over(self) -> dict[str, Kind]:
-        """Columns whose type rules them out of automatic selection in every file."""
-        first = self.files[0]
-        kinds = dict.fromkeys(first.partition, Kind.KEY) | first.passed_over
-        ruled_out = set(first.partition).union(
-            set.intersection(*(set(file.passed_over) for file in self.files))
-        )
-        return {name: kind for name, kind in kinds.items() if name in ruled_out}
+        """Columns whose type rules them out of automatic selection in every file with a value."""
+        first, counts = self.files[0], Counter(n for f in self.files for n in f.passed_over)
+        disputed = {name for name, count in counts.items() if count < len(self.files)}
+        kinds = {name: kind for name, kind in first.passed_over.items() if name not in disputed}
+        numeric: set[str] = set()
+        for file in self.files if disputed else ():
+            filled = disputed - file.blank_columns(disputed)
+            numeric |= filled - file.passed_over.keys()
+            kinds = {
+                name: kind for name, kind in file.passed_over.items() if name in filled
+            } | kinds
+        kinds = {name: kind for name, kind in kinds.items() if name not in numeric}
+        return dict.fromkeys(first.partition, Kind.KEY) | kinds
 
     @property
     def format(self) -> type[Format]:
@@ -129,8 +136,9 @@ class _Opener:
         if not opened:
             raise FeatscaleError(f"{location.name} has only empty files")
         files = [file for file, _ in opened]
+        integer_keys = dataset.integer_keys(files)
         for number, file in enumerate(files):
-            file.number = number
+            file.number, file.integer_keys = number, integer_keys
         dataset.check_alike(files)
         if skipped:
             note = (

@@ -203,3 +203,11 @@ def test_after_a_suffix_the_columns_left_scaled_are_those_that_have_it(cli):
     assert "left scaled: y_z; each needs its own --map" in result.err
     both = cli("inverse", "scaled.csv", "-ps.json", "--map", "x_z=x", "--map", "y_z=y")
     assert "left scaled" not in both.err
+
+
+def test_one_twin_among_fitted_columns_is_no_suffix(cli):
+    table("train.csv", a=[1.5, 2.5], price=[10, 20])
+    cli("fit", "train.csv", "-ps.json")
+    table("new.csv", a=[1], price=[1], price_pred=[0])
+    result = cli("inverse", "new.csv", "-ps.json", "--map", "price_pred=price")
+    assert "left scaled: a, price; -c" in result.err

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from featscale.arrays import Floats, Mask
 from featscale.errors import UsageError, quote
-from featscale.tables.arrow import from_numbers, take
+from featscale.tables.arrow import from_numbers, take, widened
 from featscale.tables.arrow_cells import ArrowCells, kind_of
 from featscale.tables.blocks import Block, Kind
 from featscale.tables.location import Location
@@ -37,6 +37,13 @@ def _kind(dtype: Any) -> Kind | None:
     if dtype in (nw.Categorical, nw.Enum):
         return Kind.CATEGORY
     return Kind.BOOLEAN if dtype == nw.Boolean else Kind.OTHER
+
+
+def _filtered(column: Any, kept: Mask) -> Any:
+    """Chunk by chunk, because their dictionaries may not fit one."""
+    masks = np.split(kept, np.cumsum([len(chunk) for chunk in column.chunks])[:-1])
+    pairs = zip(column.chunks, masks, strict=True)
+    return pa.chunked_array([take(chunk, np.flatnonzero(mask)) for chunk, mask in pairs])
 
 
 @dataclass(eq=False, kw_only=True)
@@ -79,7 +86,8 @@ class ArrowFile(MemoryFile):
                 if (dtype := self.frame.get_column(name).dtype) in _BEYOND_ARROW:
                     raise UsageError(f"column {quote(name)} is of type {dtype}", "Cast it first.")
                 alone = self.frame.select(nw.nth(self.names.index(name)))
-                self._columns[name] = alone.to_arrow()[0]
+                whole = alone.to_arrow()[0]
+                self._columns[name] = whole.cast(widened(whole.type))
             piece = self._columns[name].slice(start, size)
             return piece.chunk(0) if piece.num_chunks == 1 else piece.combine_chunks()
 
@@ -93,7 +101,7 @@ class ArrowFile(MemoryFile):
         if not isinstance(result, pa.Table):
             return result if kept.all() else frame[np.flatnonzero(kept)].to_native()
         if not kept.all():
-            columns = (take(c.combine_chunks(), np.flatnonzero(kept)) for c in result.columns)
+            columns = (_filtered(column, kept) for column in result.columns)
             result = pa.table(list(columns), schema=result.schema)
         if records := result.schema.metadata:
             result = result.replace_schema_metadata(retyped(records, scaled, "float64"))

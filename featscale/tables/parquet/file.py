@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrow import from_numbers
+from featscale.tables.arrow import from_numbers, widened
 from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
 from featscale.tables.blocks import Block, File, Part, Span, block_cells, block_rows
 from featscale.tables.location import Location
@@ -86,6 +86,8 @@ class ParquetFile(File):
     texts: frozenset[str]
     # The bytes of one value, for the columns in which all have the same.
     widths: dict[str, int]
+    # The categoricals whose codes may be too narrow for the labels of several row groups.
+    narrow: frozenset[str]
     # The columns that may hold INT96 timestamps.
     nanoseconds: frozenset[str]
     # A pandas RangeIndex, which only the metadata holds: its name, start and step.
@@ -114,7 +116,12 @@ class ParquetFile(File):
                 name: kind for name, kind in passed_over.items() if name in kinds and kind
             },
             opening=opening,
-            stretches=tuple(_stretches(metadata)),
+            stretches=(stretches := tuple(_stretches(metadata))),
+            narrow=frozenset(
+                name
+                for name, kind in others.items()
+                if widened(kind) != kind and any(len(s.groups) > 1 for s in stretches)
+            ),
             texts=frozenset(name for name, kind in others.items() if is_label(decoded(kind))),
             widths={name: kind.byte_width for name, kind in kinds.items() if name not in others},
             nanoseconds=frozenset(name for name, kind in others.items() if "[ns]" in str(kind)),
@@ -147,16 +154,19 @@ class ParquetFile(File):
         absent = {key for key in self.partition if key not in self.names}
         return None if names is None else [n for n in dict.fromkeys(names) if n not in absent]
 
+    @property
+    def has_shifted_index(self) -> bool:
+        return self.implied is not None and self.implied[1:] != (0, 1)
+
     def with_index(self, unnamed: bool) -> ParquetFile:
-        name, start, step = self.implied or (None, 0, 1)
-        if name is None and not (unnamed and (start, step) != (0, 1)):
+        if self.implied is None or ((name := self.implied[0]) is None and not unnamed):
             return self
         column = "__index_level_0__" if name is None or name in self.names else name
         return replace(self, names=(*self.names, column), index_column=column)
 
     def schema(self) -> Any:
         with self.reader(None) as parquet:
-            schema = parquet.schema_arrow
+            schema = self.widen(parquet.schema_arrow)
         if not (self.implied and self.index_column):
             return schema
         # The index is recorded as pandas would record it.
@@ -168,8 +178,26 @@ class ParquetFile(File):
         metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
         return schema.append(pa.field(self.index_column, pa.int64())).with_metadata(metadata)
 
+    def widen(self, schema: Any) -> Any:
+        for position in (i for i in map(schema.get_field_index, self.narrow) if i >= 0):
+            field = schema.field(position)
+            schema = schema.set(position, field.with_type(widened(field.type)))
+        return schema
+
     def holds_text(self, name: str) -> bool:
         return name in self.texts
+
+    def blank_columns(self, names: Collection[str]) -> set[str]:
+        metadata, blank = self.metadata, set()
+        groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+        for number, leaf in enumerate(map(metadata.schema.column, range(metadata.num_columns))):
+            chunks = (group.column(number) for group in groups if group.num_rows)
+            if leaf.path in names and (
+                leaf.logical_type.type == "UNKNOWN"  # Arrow's null type has no statistics.
+                or all(c.is_stats_set and c.statistics.null_count == c.num_values for c in chunks)
+            ):
+                blank.add(leaf.path)
+        return blank
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) * len(self.names) / max(self.weight, 1)
@@ -247,6 +275,8 @@ class _Batches:
                 batches = _slices(self._whole(parquet, threads and rows < stretch.rows), rows)
             else:
                 batches = parquet.iter_batches(rows, list(stretch.groups), self.names, threads)
+            if file.narrow:
+                batches = (batch.cast(file.widen(batch.schema)) for batch in batches)
             for batch in _evenly(batches, rows):
                 yield Block(file, Span(file.number, start, batch.num_rows), batch)
                 start += batch.num_rows

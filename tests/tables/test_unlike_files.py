@@ -1,0 +1,118 @@
+"""No one file or row group speaks for the rest, whose types and keys may differ from its own."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import table
+
+import featscale
+
+
+def save(*frames):
+    os.mkdir("data")
+    for number, frame in enumerate(frames):
+        pd.DataFrame(frame).to_parquet(f"data/{number}.parquet")
+
+
+@pytest.mark.parametrize(
+    "keys", [["1.1", "1.10", "2"], ["7", "007", "A7"], ["12000", "12E3", "05"]]
+)
+def test_folders_that_are_not_all_integers_are_text(cli, keys):
+    for number, key in enumerate(keys):
+        table(f"data/v={key}/a.csv", x=[100 * number + 0.5, 100 * number + 1.5])
+    cli("fit-transform", "data", "--by", "v", "-o", "out")
+    for key in keys:
+        assert pd.read_csv(f"out/v={key}/a.csv").x.tolist() == [-1, 1]
+    assert "on 2 rows" in cli("fit", "data", "--where", f"v={keys[0]}").err
+
+
+def test_a_key_that_the_files_store_as_text_is_no_integer(cli):
+    frame = pl.DataFrame({"v": ["7", "7", "007", "007"], "x": [1.5, 3, 100, 300]})
+    frame.write_parquet("data", partition_by="v")
+    assert "on 2 rows" in cli("fit", "data", "--where", "v=7").err
+    assert "in 2 groups" in cli("fit", "data", "--by", "v").err
+
+
+@pytest.mark.parametrize("rows", [0, 1, 5000])
+@pytest.mark.parametrize("null", [None, np.nan])
+def test_splits_are_found_after_a_file_that_has_none(cli, rows, null):
+    labelled = {"x": np.arange(4) / 2, "split": ["train"] * 3 + ["test"]}
+    save({"x": np.ones(rows), "split": np.full(rows, null)}, labelled)
+    assert "--where split=train" in cli("fit", "data", code=1).err
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("null", [None, np.nan])
+@pytest.mark.parametrize(
+    ("values", "scaled"),
+    [
+        (["12345", "54321"], False),
+        (pd.date_range("2024-01-01", periods=2), False),
+        ([0.5, 2], True),
+    ],
+)
+def test_a_file_with_no_value_in_a_column_has_no_say_on_its_type(order, null, values, scaled):
+    save(*[{"x": [0.5, 1.5], "c": values}, {"x": [2.5, 3.5], "c": [null, null]}][::order])
+    assert list(featscale.fit("data").methods) == ["x", "c"][: 1 + scaled]
+
+
+def test_dropping_rows_gives_every_file_its_index(cli):
+    frame = pd.DataFrame({"x": [0.5, 9, 1.5, 2.5, 9, 1]})
+    save(frame[:3], frame[3:])
+    cli(
+        "fit-transform",
+        "data",
+        "-cx",
+        "--where=x<5",
+        "--out-of-range",
+        "drop",
+        "-ps.json",
+        "-o",
+        "out",
+    )
+    assert len(pl.read_parquet("out/*.parquet")) == 4
+    cli("inverse", "out", "-ps.json", "-o", "back")
+    assert pd.read_parquet("back").x.to_dict() == pytest.approx({0: 0.5, 2: 1.5, 3: 2.5, 5: 1})
+
+
+def test_a_key_of_some_folders_that_is_a_column_of_other_files_is_refused(cli):
+    table("data/a.csv", x=[0.5], year=[2023])
+    table("data/year=2024/b.csv", x=[1.5])
+    assert "year is a folder's key for one" in cli("fit", "data", code=1).err
+
+
+@pytest.fixture
+def chunked():
+    """Each chunk has 50 labels of its own, under codes that hold only 127."""
+    frames = (
+        pd.DataFrame({"x": np.arange(100) + 0.5, "k": [f"{n}-{i % 50}" for i in range(100)]})
+        for n in range(5)
+    )
+    tables = [pa.Table.from_pandas(f.astype({"k": "category"}), None, False) for f in frames]
+    with pq.ParquetWriter("in.parquet", tables[0].schema) as writer:
+        for each in tables:
+            writer.write_table(each)
+    return pa.concat_tables(tables)
+
+
+@pytest.mark.parametrize(
+    "options", ["-o o.csv", "-o o.parquet", "-o o.parquet --out-of-range drop"]
+)
+def test_row_groups_with_more_labels_than_their_codes_hold(cli, chunked, options):
+    cli("fit-transform", "in.parquet", "--by", "k", *options.split())
+    found = pd.read_csv("o.csv") if "csv" in options else pd.read_parquet("o.parquet")
+    assert found.k.tolist() == chunked["k"].to_pylist()
+    assert found.x.tolist() == ([-1] * 50 + [1] * 50) * 5
+
+
+def test_chunks_in_memory_with_more_labels_than_their_codes_hold(chunked):
+    scaler = featscale.fit(chunked, columns="x", by="k", where="x<51")
+    found = scaler.transform(chunked, out_of_range="drop")
+    labels = chunked["k"].to_pylist()
+    assert found["k"].to_pylist() == [k for row, k in enumerate(labels) if row % 100 < 51]
+    assert found.schema.field("k") == chunked.schema.field("k")
