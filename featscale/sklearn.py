@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import compress, count
 from numbers import Integral
 from typing import Any, Self
@@ -101,7 +102,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         data = self._learn_names(X)
         labels = self._labels(data)
         columns, exclude = _names(self.columns, labels), _names(self.exclude, labels)
-        if not columns and isinstance(data, np.ndarray):
+        if self.columns is None and isinstance(data, np.ndarray):
             empty: Any = np.isnan(data).all(axis=0) if np.isnan(data[0]).any() else []
             columns, exclude = ["*"], [*exclude, *compress(labels, empty)]
         scale: Any = self.scale or ()
@@ -120,7 +121,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             self.scaler_ = api.fit(
                 table,
                 method=self.method,
-                columns=columns or None,
+                columns=None if self.columns is None and not columns else columns,
                 exclude=exclude,
                 scale=scale,
                 shared=shared,
@@ -131,6 +132,8 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             )
         except NothingToScaleError:
             self.scaler_ = None
+        if self.scaler_ and weight:
+            self.scaler_ = _trained_on(self.scaler_, labels)
         return self
 
     @_as_value_errors()
@@ -211,8 +214,10 @@ class LoadedScaler(FeatScaler):
         return super().get_feature_names_out(input_features)
 
     def _labels(self, data: Any) -> list[str]:
-        if is_pandas(data, "DataFrame") and not is_numbered(data):
-            return list(map(str, data.columns))
+        if is_pandas(data, "DataFrame"):
+            labels = list(map(str, data.columns))
+            if not is_numbered(data) or set(labels).issuperset(self.scaler._model.features):
+                return labels
         names = _own_names(data) or list(getattr(self, "feature_names_in_", []))
         return names or list(self.scaler._model.names_by_position(data.shape[1]))
 
@@ -232,11 +237,13 @@ def _names(columns: Any, labels: Sequence[str]) -> list[str]:
 
 
 def _table(X: Any) -> Any:
-    """A table as it is, and anything else as an array of floats."""
+    """A table as it is, and anything else as an array. Large integer keys would merge as floats."""
     if is_pandas(X, "DataFrame") or (not isinstance(X, np.ndarray) and as_frame(X) is not None):
         return X
     X = np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
-    return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+    return check_array(
+        X, dtype=(np.float64, np.int64, np.uint64), ensure_all_finite="allow-nan", input_name="X"
+    )
 
 
 def _checkable(data: Any) -> Any:
@@ -268,6 +275,12 @@ def _with_column(table: Any, name: str, values: Any) -> Any:
     frame = as_frame(table)
     assert frame is not None
     return frame.with_columns(nw.new_series(name, values, backend=frame.implementation)).to_native()
+
+
+def _trained_on(scaler: api.Scaler, columns: Sequence[str]) -> api.Scaler:
+    """Without the column of weights, which later data would otherwise be expected to have."""
+    origin = replace(scaler._model.origin, columns=tuple(columns))
+    return api.Scaler(replace(scaler._fitted, model=replace(scaler._model, origin=origin)))
 
 
 def _check_weights(given: Any, rows: int) -> Any:

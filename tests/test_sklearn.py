@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import featscale
@@ -186,3 +187,30 @@ def test_import_without_scikit_learn_names_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "featscale.sklearn")
     with pytest.raises(featscale.FeatscaleError, match=r"pip install .*\[sklearn\]"):
         importlib.import_module("featscale.sklearn")
+
+
+VALUES = np.array([[1, 10, 100], [2, 30, 500], [4, 20, 900.0]])
+
+
+def test_a_loaded_scaler_matches_integer_labels_by_name():
+    frame = pd.DataFrame(VALUES)
+    featscale.fit(frame[[2, 1, 0]], method="maxabs").save("s.json")
+    assert_allclose(FeatScaler.load("s.json").transform(frame), VALUES / [4, 30, 900])
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.DataFrame])
+def test_an_empty_list_of_columns_chooses_none(kind):
+    assert_allclose(FeatScaler(columns=[]).fit_transform(kind(VALUES)), VALUES)
+    scaler = FeatScaler(columns=[], scale={0: "maxabs"})
+    assert_allclose(scaler.fit_transform(kind(VALUES)), VALUES / [4, 1, 1])
+
+
+def test_large_integer_keys_in_an_array_stay_apart():
+    x = np.array([[2**53, 1], [2**53, 3], [2**53 + 1, 100], [2**53 + 1, 300]])
+    assert_allclose(FeatScaler(by=0).fit_transform(x)[:, 1], [-1, 1, -1, 1])
+
+
+def test_sample_weights_are_no_column_of_the_sidecar():
+    FeatScaler().fit(VALUES, sample_weight=[1, 2, 3]).scaler_.save("s.json")
+    right = StandardScaler().fit(VALUES, sample_weight=[1, 2, 3]).transform(VALUES)
+    assert_allclose(FeatScaler.load("s.json").transform(VALUES), right)

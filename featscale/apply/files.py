@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
 from featscale.apply.binding import Binding, Tally
 from featscale.apply.rounding import finish
@@ -86,9 +87,15 @@ def write(
     """Write the whole output, ready to be committed."""
     source, format = scan.source, output.format(scan.source)
     if format.is_typed():
-        names = untouched(source.files[0], binding.reader.columns, writing.suffix)
+        first = source.files[0]
+        # A folder's key may be a column of only some files too. It then stays text.
+        uneven = {key for key in first.partition if any(key not in f.names for f in source.files)}
+        names = [
+            n for n in untouched(first, binding.reader.columns, writing.suffix) if n not in uneven
+        ]
         keys = dict(zip(binding.reader.by, binding.model.grouping.index.columns, strict=True))
-        types = source.files[0].find_types(names, keys, partial(scan.blocks, "finding types"))
+        types = first.find_types(names, keys, partial(scan.blocks, "finding types"))
+        types |= dict.fromkeys(uneven, pa.string())
         for file in source.files:
             file.types = types
     rewrite = _Rewrite(binding, writing, format, any(f.has_shifted_index for f in source.files))

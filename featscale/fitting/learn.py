@@ -22,6 +22,7 @@ from featscale.model.model import Grouping, Model, Origin, pool_ends
 from featscale.model.profile import Profile
 from featscale.options import Recipe
 from featscale.scan.cache import Cache
+from featscale.scan.notation import remembered
 from featscale.scan.scan import Scan
 from featscale.stats.moments import Moments
 from featscale.stats.training import Findings, Training
@@ -90,7 +91,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         source.request.reading.no_header and bool(first.separator),
         tuple(name for name in plan.named if name in reader.booleans or selection.is_boolean(name)),
         marks,
-        first.layout,
+        remembered(source).layout,
         units,
         plan.weight.column if plan.weight else None,
         tuple(

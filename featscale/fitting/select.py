@@ -125,13 +125,14 @@ def examine(
     """
     wanted = {*plan.named, *plan.automatic}
     voters = [name for name in reader.columns if name in wanted]
-    found, notation = None, None
+    found, surveyed = None, None
     units: dict[str, str] = {}
     while True:
         ruling = settle(scan.source, voters, plan.named, reader, units=units)
-        if found is None or ruling.notation != notation:
+        notations = {file.separator: file.notation for file in scan.source.files}
+        if found is None or notations != surveyed:
             optional = () if exact else set(plan.automatic) - set(units)
-            found, notation = survey(scan, reader, watched, optional), ruling.notation
+            found, surveyed = survey(scan, reader, watched, optional), notations
         if not units and (units := _find_units(found, voters, plan)):
             found = None
             continue

@@ -89,7 +89,8 @@ def is_validation(label: str) -> bool:
 
 
 def may_list_splits(name: str, cells: Collection[str]) -> bool:
-    """Judged by a column's first cells or, if they are all missing, by its name."""
-    if not (labels := set(cells) - MISSING):
-        return re.search("split|set|part|fold|usage|stage|phase", name.lower()) is not None
+    """Judged by a column's name, or else by its first cells."""
+    if re.search(r"(^|[\W_])(split|(sub|data)?set|part(ition)?|fold|usage)$", name.lower()):
+        return True
+    labels = set(cells) - MISSING
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

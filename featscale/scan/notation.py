@@ -37,14 +37,23 @@ def settle(
     Those that are not `named` have a say only if they hold numbers. `origin` is a sidecar's.
     Without one, `units` are the signs or units that some of the columns have.
     """
-    rulings = []
-    for files in _by_separator(source).values():
+    rulings = {}
+    for separator, files in _by_separator(source).items():
         ruling, notation, wordy = _settled(source, files, columns, named, rows, origin, units)
         for file in files:
             file.notation, file.wordy = notation, wordy
-        _cast_doubt(rows, files[0].separator, notation)
-        rulings.append(ruling)
-    return replace(rulings[0], witnesses=frozenset().union(*(v.witnesses for v in rulings)))
+        _cast_doubt(rows, separator, notation)
+        rulings[separator] = ruling
+    return replace(
+        rulings[remembered(source).separator],
+        witnesses=frozenset().union(*(each.witnesses for each in rulings.values())),
+        note="; ".join(each.note for each in rulings.values() if each.note) or None,
+    )
+
+
+def remembered(source: Source) -> File:
+    """The file whose layout and marks a sidecar keeps. Decimal points need no remembering."""
+    return next((file for file in source.files if file.notation.decimal == ","), source.files[0])
 
 
 def where_of(options: Filter, source: Source) -> Where | None:

@@ -256,3 +256,12 @@ def test_honest_splits_of_real_groups_raise_no_alarm_for_a_group(check, corpus, 
         test = frame.sample(frac=0.3, random_state=seed)
         featscale.fit(frame.drop(test.index), by=by).save("s.json")
         assert check(test)["drifted_groups"] == []
+
+
+def test_a_target_that_is_named_reports_its_share_out_of_range(cli):
+    y = np.arange(50) / 2
+    frame = pd.DataFrame({"x": y, "y": y})
+    featscale.fit(frame, target="y", scale={"y": "standard"}).save("s.json")
+    frame.assign(y=y + 100).to_csv("new.csv", index=False)
+    report = json.loads(cli("check", "new.csv", "-ps.json", "-cy", "--json", code=3).out)
+    assert report["columns"][0]["out_of_range"] == 1

@@ -208,3 +208,19 @@ def test_honest_halves_of_a_real_table_pass(corpus):
     frame = pd.read_csv(corpus / "real/kc_house_data.csv").sample(frac=1, random_state=0)
     old, new = (featscale.fit(half, method="squash") for half in (frame[:2500], frame[2500:]))
     assert featscale.diff(old, new, max_shift=0.5)
+
+
+def test_made_up_rows_that_neither_scaler_can_take_are_no_shift():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=300)
+    frame = pd.DataFrame({"a": a, "b": a + 0.1 * rng.normal(size=300)})
+    scaler = featscale.fit(frame, method="zca+minmax+log1p")
+    assert featscale.diff(scaler, scaler, max_shift=0.1).ok
+
+
+def test_a_group_without_values_has_no_mean(cli):
+    for name, values in (("old", [np.nan, np.nan]), ("new", [145, 147])):
+        frame = pd.DataFrame({"b": [*values, 40, 60], "g": list("xxyy")})
+        featscale.fit(frame, by="g").save(f"{name}.json")
+    (column,) = json.loads(cli("diff", "old.json", "new.json", "--json").out)["columns"]
+    assert (column["old"]["mean"], column["new"]["mean"]) == (None, 146)

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import table
+from support import table, write
 
 import featscale
 
@@ -116,3 +116,38 @@ def test_chunks_in_memory_with_more_labels_than_their_codes_hold(chunked):
     labels = chunked["k"].to_pylist()
     assert found["k"].to_pylist() == [k for row, k in enumerate(labels) if row % 100 < 51]
     assert found.schema.field("k") == chunked.schema.field("k")
+
+
+def test_a_witness_that_proves_to_be_text_has_no_say_under_any_separator():
+    write("data/a.csv", "x,version\n1.5,a\n2.5,b\n")
+    write("data/b.tsv", "x\tversion\n" + "1.250\t1.234,5\n" * 3000 + "2.750\tbeta\n" * 3000)
+    assert featscale.fit("data").params["x"][0]["mean"] == pytest.approx(2)
+
+
+def test_a_training_row_is_read_alike_later_whichever_file_it_was_in(cli):
+    write("data/a.csv", "x,y\n1000.5,1.5\n2.125,2.5\n")
+    write("data/b.tsv", "x\ty\n1.234,5\t1\n1.500\t2\n")
+    assert "as 1500" in cli("fit", "data", "-m", "maxabs", "-ps.json").err
+    for text, value in (("x\ty\n1.500\t2\n", 1500), ("x,y\n2.125,2.5\n", 2.125)):
+        cli("transform", write("new.txt", text), "-ps.json", "-o", "new.parquet")
+        assert pd.read_parquet("new.parquet").x[0] == pytest.approx(value / 1500)
+
+
+def test_a_decimal_comma_in_one_file_proves_no_thousands_comma_in_another(cli):
+    write("data/a.csv", "x;u\n1,5;0,5\n2,5;2,25\n")
+    write("data/b.csv", 'x,u\n1.5,"101,102"\n2.5,"7,205"\n')
+    cli("fit-transform", "data", "-cx", "-o", "out", "--format", "parquet")
+    assert pd.read_parquet("out/b.parquet").u.tolist() == ["101,102", "7,205"]
+
+
+@pytest.mark.parametrize("key", ["a", "c"])
+def test_a_key_that_only_some_files_repeat_as_a_column(cli, key):
+    table("data/g=b/1.csv", x=[0.5])
+    table(f"data/g={key}/1.csv", x=[1.5], g=[key])
+    cli("fit-transform", "data", "-o", "out", "--format", "parquet")
+    assert pq.ParquetFile(f"out/g={key}/1.parquet").read().to_pydict() == {"x": [1], "g": [key]}
+
+
+def test_a_column_called_split_is_watched_whatever_its_first_rows_hold(cli):
+    table("all.csv", x=np.arange(5002) / 2, split=["unlabelled"] * 5000 + ["train", "test"])
+    assert "--where split=train" in cli("fit", "all.csv", code=1).err

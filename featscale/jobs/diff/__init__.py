@@ -100,7 +100,8 @@ def _column(model: Model, name: str, group: int) -> Document:
     """With the mean and σ of the raw training values, where the sidecar has them."""
     (position,), mean, std = model.positions([name]), None, None
     if group and model.grouping.moments is not None:
-        _, mean, std = model.grouping.moments[:, position, group].tolist()
+        count, *figures = model.grouping.moments[:, position, group].tolist()
+        mean, std = figures if count else (None, None)
     elif model.profile and not group:
         mean, std = float(model.profile.mean[position]), float(model.profile.std[position])
     method = model.methods[name] + ", shared" * bool(_pool(model, name))

@@ -104,7 +104,9 @@ def _moves(before: _Side, after: _Side, x: Floats, mine: Ints, theirs: Ints) -> 
     """The furthest that a result moves, as columns × groups."""
 
     def gaps(x: Floats) -> Floats:
-        return np.abs(after.scale(x, theirs) - before.scale(x, mine))
+        old, new = before.scale(x, mine), after.scale(x, theirs)
+        # A row that was made up can lie outside the domain of both.
+        return np.where(np.isnan(old) & np.isnan(new), 0, np.abs(new - old))
 
     if (mixed := before.mixed | after.mixed).any():
         x = _as_rows(x)

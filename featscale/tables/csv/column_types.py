@@ -22,10 +22,10 @@ from featscale.values.numbers import DOUBTFUL, OTHER_MARK, Notation, one_of
 # What a cell shows, as bits. A column has the bits of all its cells.
 type Traits = NDArray[np.int64]
 _NO_INTEGER, _NO_FLOAT, _NO_BOOLEAN = 1, 2, 4
-# A cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
-_DOUBTED, _PROVED = 8, 16
+# For each decimal mark: a cell such as 1,234 that needs a proof, and one such as 0.5 that gives it.
+_DOUBTED_AND_PROVED = {".": (8, 16), ",": (32, 64)}
 # A last decimal that is 0. The bits above it stand for the number of decimals.
-_PADDED = 32
+_PADDED = 128
 _TEXT = _NO_INTEGER | _NO_FLOAT | _NO_BOOLEAN
 
 # Phone numbers, codes such as 007 and 12E3, and more digits or less size than a float64 holds.
@@ -61,7 +61,9 @@ def find_types(
 
 
 def _best(traits: int) -> Any:
-    if traits & _DOUBTED and not traits & _PROVED:
+    if any(
+        traits & doubted and not traits & proved for doubted, proved in _DOUBTED_AND_PROVED.values()
+    ):
         traits |= _NO_FLOAT
     choices = (_NO_INTEGER, pa.int64()), (_NO_FLOAT, pa.float64()), (_NO_BOOLEAN, pa.bool_())
     return next((kind for bar, kind in choices if traits and not traits & bar), pa.string())
@@ -124,12 +126,13 @@ def _traits(text: Any, notation: Notation) -> Traits:
     lossy = ~np.isfinite(x) | inexact | matches(text, _LOSSY)
     doubtful, fraction = matches(text, DOUBTFUL), matches(plain, r"\.\d+$")
     places = view(pc.subtract(pc.binary_length(plain), pc.find_substring(plain, ".")))
+    doubted, proved = _DOUBTED_AND_PROVED[notation.decimal]
     traits: Traits = (
         ~whole * _NO_INTEGER
         | (lossy | _rounds(plain, x, ~lossy)) * _NO_FLOAT
         | ~matches(text, "^(?i:true|false)$") * _NO_BOOLEAN
-        | (doubtful & wary | matches(text, one_of(notation.thousands))) * _DOUBTED * (not stated)
-        | (matches(text, one_of(notation.decimal)) & ~doubtful) * _PROVED
+        | (doubtful & wary | matches(text, one_of(notation.thousands))) * doubted * (not stated)
+        | (matches(text, one_of(notation.decimal)) & ~doubtful) * proved
         | matches(plain, r"\.\d+0$") * _PADDED
         | fraction * (_PADDED << places.clip(1, 50))
     )
