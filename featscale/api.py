@@ -158,9 +158,11 @@ class Scaler:
         )
 
     def _run(self, data: Any, how: Policy | Undoing, options: dict[str, Any]) -> Any:
-        if not (given := [name for name, value in options.items() if value is not None]):
+        if not options:  # Building them would take a good share of a lone row's time.
             return self._apply(data, how)
         reading, writing, running = as_options(options, Reading, Writing, Running)
+        if not (given := [name for name, value in options.items() if value is not None]):
+            return self._apply(data, how)
         if not (isinstance(data, str | os.PathLike) and "output" in given):
             raise UsageError(f"{min(given)} is for scaling a path into the file named by output=")
         with Session(running) as session:

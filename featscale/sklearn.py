@@ -101,8 +101,9 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             del self.scaler_  # A refit that fails must not leave the old one in use.
         data = self._learn_names(X)
         labels = self._labels(data)
-        columns, exclude = _names(self.columns, labels), _names(self.exclude, labels)
-        if self.columns is None and isinstance(data, np.ndarray):
+        columns = None if self.columns is None else _names(self.columns, labels)
+        exclude = _names(self.exclude, labels)
+        if columns is None and isinstance(data, np.ndarray):
             empty: Any = np.isnan(data).all(axis=0) if np.isnan(data[0]).any() else []
             columns, exclude = ["*"], [*exclude, *compress(labels, empty)]
         scale: Any = self.scale or ()
@@ -121,7 +122,7 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             self.scaler_ = api.fit(
                 table,
                 method=self.method,
-                columns=None if self.columns is None and not columns else columns,
+                columns=columns,
                 exclude=exclude,
                 scale=scale,
                 shared=shared,
@@ -269,7 +270,8 @@ def _named(data: Any, labels: Sequence[Any]) -> Any:
 
 def _with_column(table: Any, name: str, values: Any) -> Any:
     if isinstance(table, Array):
-        return Array(np.column_stack([table.values, values]), [*table.names, name])
+        # One array would have one type, and large integer keys would merge as floats.
+        return pa.table([*table.values.T, values], names=[*table.names, name])
     if is_pandas(table, "DataFrame"):
         return table.assign(**{name: values})
     frame = as_frame(table)

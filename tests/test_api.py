@@ -233,3 +233,10 @@ def test_every_null_of_pandas_is_missing_in_a_row(scaler, null):
 def test_predictions_map_to_a_column_whose_name_has_an_equals_sign():
     scaler = featscale.fit(pd.DataFrame({"k=1": [0.5, 4.5], "b": [1.5, 2.0]}), method="minmax")
     assert_allclose(scaler.inverse(np.array([0.5]), map={"p": "k=1"}), [2.5])
+
+
+def test_a_misspelt_keyword_is_refused_even_if_it_is_none():
+    scaler = featscale.fit(pd.DataFrame({"x": [0.5, 2.5]}))
+    assert scaler.transform({"x": 2.5}, output=None) == {"x": 1}
+    with pytest.raises(featscale.FeatscaleError, match="no option called outptu"):
+        scaler.transform({"x": 2.5}, outptu=None)

@@ -214,3 +214,9 @@ def test_sample_weights_are_no_column_of_the_sidecar():
     FeatScaler().fit(VALUES, sample_weight=[1, 2, 3]).scaler_.save("s.json")
     right = StandardScaler().fit(VALUES, sample_weight=[1, 2, 3]).transform(VALUES)
     assert_allclose(FeatScaler.load("s.json").transform(VALUES), right)
+
+
+def test_weights_leave_large_integer_keys_apart():
+    X = np.array([[2**53, 1], [2**53, 3], [2**53 + 1, 100], [2**53 + 1, 300]])
+    scaled = FeatScaler(columns=1, by=0).fit(X, sample_weight=np.ones(4)).transform(X)
+    assert scaled[:, 1].tolist() == [-1, 1, -1, 1]

@@ -104,8 +104,12 @@ class Binding:
         for columns, chain in self._chains:
             if (stated := _stated_range(chain, ends.shape[2])) is not None:
                 ends[:, columns] = stated
-        ends[:, [name == self.model.target for name in self.fitted]] = np.nan
         return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
+
+    @cached_property
+    def _target(self) -> Ints:
+        """Where it is among the columns, if at all. `--out-of-range` leaves it alone."""
+        return np.flatnonzero([name == self.model.target for name in self.fitted])
 
     @cached_property
     def _tests_range(self) -> bool:
@@ -201,6 +205,7 @@ class Binding:
         """Follow `--out-of-range`. Also returns how many values of each column were outside."""
         policy, outside = self.policy.out_of_range, np.zeros(len(batch.x), np.intp)
         if self._tests_range and (beyond := self.beyond(batch)).any():
+            beyond[self._target] = False
             outside = np.count_nonzero(beyond, axis=1)
             if policy == "error":
                 hint = "--out-of-range keep, clip or drop lets the run go on."
@@ -208,7 +213,9 @@ class Binding:
             if policy == "drop":
                 batch = batch.take(np.flatnonzero(~beyond.any(axis=0)))
         if policy == "clip":
-            batch = batch.holding(np.clip(batch.x, *self.range(batch)))
+            clipped = np.clip(batch.x, *self.range(batch))
+            clipped[self._target] = batch.x[self._target]
+            batch = batch.holding(clipped)
         return batch, outside
 
     def scale(self, batch: Batch) -> Floats:

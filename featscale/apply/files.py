@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
 from featscale.apply.binding import Binding, Tally
 from featscale.apply.rounding import finish
@@ -87,15 +87,10 @@ def write(
     """Write the whole output, ready to be committed."""
     source, format = scan.source, output.format(scan.source)
     if format.is_typed():
-        first = source.files[0]
-        # A folder's key may be a column of only some files too. It then stays text.
-        uneven = {key for key in first.partition if any(key not in f.names for f in source.files)}
-        names = [
-            n for n in untouched(first, binding.reader.columns, writing.suffix) if n not in uneven
-        ]
+        left = (untouched(file, binding.reader.columns, writing.suffix) for file in source.files)
+        names = list(dict.fromkeys(chain.from_iterable(left)))
         keys = dict(zip(binding.reader.by, binding.model.grouping.index.columns, strict=True))
-        types = first.find_types(names, keys, partial(scan.blocks, "finding types"))
-        types |= dict.fromkeys(uneven, pa.string())
+        types = source.files[0].find_types(names, keys, partial(scan.blocks, "finding types"))
         for file in source.files:
             file.types = types
     rewrite = _Rewrite(binding, writing, format, any(f.has_shifted_index for f in source.files))

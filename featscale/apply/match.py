@@ -140,8 +140,8 @@ def split_map(text: str, names: Names, trained: Names) -> tuple[str, str]:
     )
 
 
-def find_suffix(columns: Sequence[str], names: Names, trained: Names) -> tuple[str, str]:
-    """The `--suffix` that these fitted columns were scaled with, if any, and one that has it.
+def find_suffix(columns: Sequence[str], names: Names, trained: Names) -> tuple[str, list[str]]:
+    """The `--suffix` that these fitted columns were scaled with, if any, and those that have it.
 
     Some may have no twin, as the target has none if it was absent when the others were scaled.
     """
@@ -150,17 +150,14 @@ def find_suffix(columns: Sequence[str], names: Names, trained: Names) -> tuple[s
         for cut in range(1, len(name)):
             if name[:cut] in fitted:
                 originals.setdefault(name[cut:], []).append(name[:cut])
-    for suffix, (first, *others) in originals.items():
-        if 2 * (1 + len(others)) >= len(fitted):
-            return suffix, first
-    return "", ""
+    return next((pair for pair in originals.items() if 2 * len(pair[1]) >= len(fitted)), ("", []))
 
 
 def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> None:
     """After `--suffix`, the columns with the fitted names are the ones that were not scaled."""
-    suffix, first = find_suffix(columns, names, trained)
+    suffix, originals = find_suffix(columns, names, trained)
     if suffix:
-        twin = first + suffix
+        first, twin = originals[0], originals[0] + suffix
         raise UsageError(
             f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
             f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",

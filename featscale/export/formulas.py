@@ -55,7 +55,7 @@ def on_ties(model: Model, chain: Chain, x: Any, y: Expr) -> Expr:
     found = {i: ties for i, single in enumerate(was_single) if (ties := Ties.of(chain, i, single))}
     if not found:
         return y
-    groups = model.grouping.count
+    groups = model.grouping.index.count
     longest = max(np.bincount(ties.group).max() for ties in found.values())
     tables = np.full((2, len(was_single), groups, longest), np.nan)
     for i, ties in found.items():

@@ -9,6 +9,7 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints
 from featscale.errors import CellError, FeatscaleError
+from featscale.fitting.survey import Survey
 from featscale.fitting.view import Job, View
 from featscale.model.batch import Batch
 from featscale.scan.grouper import Grouper
@@ -148,7 +149,7 @@ class Rows:
                     return [results[number] for number in range(len(jobs))]
                 totals = dict.fromkeys(requests)
                 reader, asked = _narrowed(self.reader, list(requests.values()))
-                summarise = partial(_answer, asked, len(self.index.keys) + 1)
+                summarise = partial(_answer, asked, self.index.count)
                 for parts in self._pass(label, reader, summarise):
                     for (number, (_, need)), part in zip(requests.items(), parts, strict=True):
                         totals[number] = need.merge(totals[number], part)
@@ -165,24 +166,25 @@ class Rows:
         return files > _FEW_FILES and columns > _FEW_COLUMNS and files * columns > _FEW_IN_ALL
 
     @property
-    def effort(self) -> Effort:
-        threads = 1 if self.scan.is_small else self.scan.workers.jobs
-        return Effort(1 if self._is_slow_to_open else _MOST_TURNS, threads)
-
-    @property
     def width(self) -> int:
         """How many columns to fit at a time. A pass has a cost in time and room for each."""
         width = max(narrowing.MOST_VALUES // self.count, FEWEST_COLUMNS)
         width = len(self.reader.columns) if self._is_slow_to_open else width
-        return min(width, columns_per_pass(len(self.index.keys) + 1))
+        return min(width, columns_per_pass(self.index.count))
 
     def strips(self, columns: Ints) -> list[Ints]:
         return np.array_split(columns, -(-len(columns) // self.width))
 
-    def training(self) -> Training:
-        lottery = Lottery.for_columns(len(self.reader.columns))
-        parts = self._pass("fitting", self.reader, partial(_basics, lottery))
-        return reduce(lambda total, part: part.added_to(total), parts).training()
+    def training(self, found: Survey | None) -> Training:
+        """What a fit starts from: as the survey `found` it, or else from a pass of its own."""
+        if found:
+            data = found.training(self.reader.columns)
+        else:
+            lottery = Lottery.for_columns(len(self.reader.columns))
+            parts = self._pass("fitting", self.reader, partial(_basics, lottery))
+            data = reduce(lambda total, part: part.added_to(total), parts).training()
+        threads = 1 if self.scan.is_small else self.scan.workers.jobs
+        return replace(data, effort=Effort(1 if self._is_slow_to_open else _MOST_TURNS, threads))
 
     def _pass[T](self, label: str, reader: Reader, summarise: Callable[..., T]) -> Iterator[T]:
         source, visit = self.scan.source, _Visit(reader, self._grouper, summarise)

@@ -64,8 +64,8 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
         raise over_limit(series, MOST_SERIES, "groups × columns")
     rows = Rows(scan, reader, found.blocks, index)
     # The survey's blocks are cut through the rows left out too, which could move the last bit.
-    data = rows.training() if plan.where else found.training(choices)
-    moments, sample, data.effort = data.known, data.sample, rows.effort
+    data = rows.training(None if plan.where else found)
+    moments, sample = data.known, data.sample
     assert moments is not None and sample is not None
     with np.errstate(over="ignore"):
         if (vast := np.isinf(moments.max - moments.min)).any():

@@ -90,7 +90,7 @@ def is_validation(label: str) -> bool:
 
 def may_list_splits(name: str, cells: Collection[str]) -> bool:
     """Judged by a column's name, or else by its first cells."""
-    if re.search(r"(^|[\W_])(split|(sub|data)?set|part(ition)?|fold|usage)$", name.lower()):
+    if re.search(r"\b(split|(sub|data)?set|part(ition)?|fold|usage)$", " ".join(words(name))):
         return True
     labels = set(cells) - MISSING
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

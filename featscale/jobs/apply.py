@@ -62,9 +62,10 @@ def tell(listener: Listener, binding: Binding, tally: Tally, output: Location) -
 def _tell_left_scaled(listener: Listener, binding: Binding, names: Names) -> None:
     """With `--map`, only the columns that are named are mapped back, which is easily missed."""
     found = [name for name in map(names.find, binding.model.columns) if name is not None]
-    suffix, _ = find_suffix(found, names, binding.model.trained)
+    suffix, originals = find_suffix(found, names, binding.model.trained)
     # One twin beside other fitted columns is more likely a prediction, such as price_pred.
-    suffix *= sum(name + suffix in names.index for name in found) >= min(len(found), 2)
+    if len(originals) == 1 < len(found):
+        suffix = ""
     scaled, done = (name + suffix for name in found), set(binding.reader.columns)
     if left := [name for name in scaled if name in names.index and name not in done]:
         advice = "each needs its own --map" if suffix else "-c maps fitted columns back too"

@@ -79,10 +79,6 @@ class Grouping:
     # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
     moments: Floats | None = None
 
-    @property
-    def count(self) -> int:
-        return len(self.index.keys) + 1
-
 
 def pool_ends(low: Floats, high: Floats, pools: Iterable[Ints]) -> tuple[Floats, Floats]:
     """The columns of a pool have one training range."""

@@ -35,7 +35,7 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Cache:
-    """A miss only means parsing again. A pass over other columns may cut other blocks."""
+    """A miss only means parsing again."""
 
     columns: tuple[str, ...]
     # Where they are kept; None means in memory, for small inputs.
@@ -49,7 +49,7 @@ class Cache:
         return {name: position for position, name in enumerate(self.columns)}
 
     def _path(self, span: Span) -> str:
-        return os.path.join(self.folder or "", f"block-{span.file}-{span.start}-{span.size}")
+        return os.path.join(self.folder or "", f"block-{span.stem}")
 
     def store(self, span: Span, parsed: Parsed, clean: Mask) -> None:
         """`clean` marks the columns that hold only finite numbers and missing values."""

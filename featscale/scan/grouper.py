@@ -22,7 +22,7 @@ class Grouper:
     def groups(self, span: Span, keys: Keys) -> Ints:
         if self.stem is None:
             return keys.groups(self.index)
-        path = f"{self.stem}-{span.file}-{span.start}-{span.size}"
+        path = f"{self.stem}-{span.stem}"
         with suppress(OSError):
             # A file that is still being written is short.
             if len(kept := np.fromfile(path, np.intp)) == len(keys.codes):

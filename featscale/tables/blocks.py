@@ -69,6 +69,11 @@ class Span(NamedTuple):
     rows_after: int = 0
 
     @property
+    def stem(self) -> str:
+        """For the name of a scratch file. A pass over other columns may cut other blocks."""
+        return f"{self.file}-{self.start}-{self.size}"
+
+    @property
     def seed(self) -> int:
         """A number that no other block of the source has."""
         return (self.file << 44) + self.start

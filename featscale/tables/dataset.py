@@ -129,6 +129,7 @@ def integer_keys(files: Sequence[File]) -> frozenset[str]:
 def check_alike(files: Sequence[File]) -> None:
     first = files[0]
     columns = {*first.names, *first.partition}
+    apart = "Pick the files that belong together with a quoted glob."
     for file in files[1:]:
         both = f"{first.location.name} and {file.location.name}"
         if file.format != first.format:
@@ -136,7 +137,7 @@ def check_alike(files: Sequence[File]) -> None:
                 f"{both} are not in the same format", "Pick one kind with a quoted glob."
             )
         if differing := columns ^ {*file.names, *file.partition}:
-            hint = "Pick the files that belong together with a quoted glob."
+            hint = apart
             if all(name.startswith("__index_level_") for name in differing):
                 hint = "That is pandas' row index. Save the files with index=False."
             raise FeatscaleError(
@@ -148,7 +149,7 @@ def check_alike(files: Sequence[File]) -> None:
             raise FeatscaleError(
                 f"{both} differ: {listing(sorted(keys))} is a folder's key for one, and a column "
                 "of the other",
-                "Pick the files that belong together with a quoted glob.",
+                apart,
             )
         if file.names == first.names:
             file.names = first.names  # One copy, however many files there are.

@@ -41,18 +41,16 @@ class Source:
     @cached_property
     def passed_over(self) -> dict[str, Kind]:
         """Columns whose type rules them out of automatic selection in every file with a value."""
-        first, counts = self.files[0], Counter(n for f in self.files for n in f.passed_over)
+        counts = Counter(name for file in self.files for name in file.passed_over)
         disputed = {name for name, count in counts.items() if count < len(self.files)}
-        kinds = {name: kind for name, kind in first.passed_over.items() if name not in disputed}
-        numeric: set[str] = set()
-        for file in self.files if disputed else ():
-            filled = disputed - file.blank_columns(disputed)
-            numeric |= filled - file.passed_over.keys()
-            kinds = {
-                name: kind for name, kind in file.passed_over.items() if name in filled
-            } | kinds
-        kinds = {name: kind for name, kind in kinds.items() if name not in numeric}
-        return dict.fromkeys(first.partition, Kind.KEY) | kinds
+        kinds: dict[str, Kind | None] = {}
+        for file in self.files:
+            blank = file.blank_columns(disputed) if disputed else set()
+            for name in counts.keys() - blank:
+                kind = file.passed_over.get(name)
+                kinds[name] = kind and kinds.get(name, kind)
+        ruled_out = {name: kind for name in counts if (kind := kinds.get(name))}
+        return dict.fromkeys(self.files[0].partition, Kind.KEY) | ruled_out
 
     @property
     def format(self) -> type[Format]:

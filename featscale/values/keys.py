@@ -186,6 +186,11 @@ class KeyIndex:
         # Text sorts several times as fast as tuples of it.
         return cls(sorted(keys, key=itemgetter(0) if len(typed) == 1 else None), typed, notation)
 
+    @property
+    def count(self) -> int:
+        """With group 0, which stands for all the rows."""
+        return len(self.keys) + 1
+
     @cached_property
     def _numbers(self) -> dict[Spelt, int]:
         return {spelt_of(key): number for number, key in enumerate(self.keys, 1)}

@@ -372,3 +372,10 @@ def test_splits_in_the_index_of_a_frame_are_refused():
             featscale.fit(frame)
     assert featscale.fit(both.loc[["train"]]).transform({"x": 2.0}) == {"x": 0}
     assert featscale.fit(both, force=True).methods == {"x": "standard"}
+
+
+@pytest.mark.parametrize("name", ["split", "dataSplit", "Data Set"])
+def test_a_column_named_for_splits_is_watched_below_unlabelled_rows(cli, name):
+    labels = [None] * 20_000 + ["train", "test"]
+    table("rows.csv", x=[row / 2 for row in range(len(labels))], **{name: labels})
+    assert "=train" in cli("fit", "rows.csv", code=1).err

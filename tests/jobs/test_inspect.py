@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from support import read_json, table
 
+import featscale
 from featscale import extras
 
 
@@ -182,3 +183,11 @@ def test_a_linear_step_keeps_the_histogram(cli, method):
     cli("fit", data, "-m", method)
     for column in json.loads(cli("inspect", data, "-p", "t.scaler.json", "--json").out)["columns"]:
         assert column["after"]["histogram"] == column["before"]["histogram"]
+
+
+def test_a_target_outside_its_training_range_is_counted():
+    scaler = featscale.fit(
+        pd.DataFrame({"x": [0.5, 2.5], "y": [1.5, 3.5]}), target="y", scale={"y": "standard"}
+    )
+    report = featscale.inspect(pd.DataFrame({"x": [1.0, 2, 1], "y": [0.0, 9, 9]}), scaler).to_dict()
+    assert [(c["below_range"], c["above_range"]) for c in report["columns"]] == [(0, 0), (1, 2)]

@@ -61,6 +61,17 @@ def test_a_file_with_no_value_in_a_column_has_no_say_on_its_type(order, null, va
     assert list(featscale.fit("data").methods) == ["x", "c"][: 1 + scaled]
 
 
+@pytest.mark.parametrize("statistics", [True, False])
+@pytest.mark.parametrize("blank", [[np.nan] * 2, pa.nulls(2, pa.float64())])
+@pytest.mark.parametrize("kind", [pa.string(), pa.dictionary(pa.int8(), pa.string())])
+def test_a_column_without_a_value_is_found_whatever_its_statistics(statistics, blank, kind):
+    os.mkdir("data")
+    for number, zips in enumerate([blank, pa.array(["12345", "54321"], kind)]):
+        rows = pa.table({"x": [number, 2.5], "c": zips})
+        pq.write_table(rows, f"data/{number}.parquet", write_statistics=statistics)
+    assert list(featscale.fit("data").methods) == ["x"]
+
+
 def test_dropping_rows_gives_every_file_its_index(cli):
     frame = pd.DataFrame({"x": [0.5, 9, 1.5, 2.5, 9, 1]})
     save(frame[:3], frame[3:])

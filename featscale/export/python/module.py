@@ -84,7 +84,7 @@ class _Steps:
         self._serials[name] += 1
         name += f"_{self._serials[name]}" * (self._serials[name] > 1)
         labels = {id(values): label for label, values in step.tables.items()}
-        function = Function(name, chain.columns, self._model.grouping.count, labels)
+        function = Function(name, chain.columns, self._model.grouping.index.count, labels)
         self.functions.append(function.write(result, about))
         return name
 

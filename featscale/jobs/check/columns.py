@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -185,10 +185,7 @@ def measure(
     if not pairs or not set(model.by).isdisjoint(absent):
         return document | {"ok": not absent}
 
-    # The target is exempt from --out-of-range, but not from this report.
-    binding = bind_pairs(
-        replace(model, target=None), source.names, pairs, Policy(unseen="global")
-    ).only(where)
+    binding = bind_pairs(model, source.names, pairs, Policy(unseen="global")).only(where)
     binding.prepare(scan)
     profile = trained.take(binding.positions)
     bins = Bins.bulk(*profile.percentiles[:, [0, 25, 75, 100]].T) if plotted else None

@@ -25,7 +25,7 @@ def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
     # The slack keeps a float32 copy of a heap of ties inside the range.
     gaps = (np.where(gap > np.abs(x) * 1e-7, gap, np.nan) for gap in (low - x, x - high))
     series = np.stack([x, *gaps], axis=1).reshape(-1, len(group))
-    return MomentsNeed().summarise(series, Groups.of(group, grouping.count))
+    return MomentsNeed().summarise(series, Groups.of(group, grouping.index.count))
 
 
 def add_groups(total: Moments | None, part: MomentsPart, columns: slice, width: int) -> Moments:

@@ -102,19 +102,19 @@ def shifts(old: Model, new: Model, pairs: Pairs) -> dict[str, tuple[float, int]]
 
 def _moves(before: _Side, after: _Side, x: Floats, mine: Ints, theirs: Ints) -> Floats:
     """The furthest that a result moves, as columns × groups."""
-
-    def gaps(x: Floats) -> Floats:
-        old, new = before.scale(x, mine), after.scale(x, theirs)
-        # A row that was made up can lie outside the domain of both.
-        return np.where(np.isnan(old) & np.isnan(new), 0, np.abs(new - old))
-
-    if (mixed := before.mixed | after.mixed).any():
+    if (mixed := (before.mixed | after.mixed)[:, None, None]).any():
         x = _as_rows(x)
-    found = np.sort(np.nan_to_num(gaps(x), nan=np.inf, posinf=np.inf))
-    # The odd row lies so near the origin that any change turns it round.
-    furthest = np.where(mixed[:, None], found[..., int(0.98 * x.shape[2])], found[..., -1])
+    old, new = before.scale(x, mine), after.scale(x, theirs)
+    gaps = np.nan_to_num(np.abs(new - old), nan=np.inf, posinf=np.inf)
+    # A row that was made up can lie outside the domain of both, and then shows nothing.
+    gaps[mixed & np.isnan(old) & np.isnan(new)] = -1
+    # The odd one lies so near the origin that any change turns it round.
+    odd = mixed * np.ceil((gaps >= 0).sum(axis=2, keepdims=True) / 50 - 1).clip(0).astype(np.intp)
+    furthest = np.take_along_axis(np.sort(gaps), -1 - odd, axis=2).clip(0)
     # What `fill` puts in place of a missing value can move too.
-    moves: Floats = np.fmax(furthest, gaps(np.full_like(x[..., :1], np.nan))[..., 0])
+    missing = np.full_like(furthest, np.nan)
+    filled = np.abs(after.scale(missing, theirs) - before.scale(missing, mine))
+    moves: Floats = np.fmax(furthest, filled)[..., 0]
     return moves
 
 

@@ -82,7 +82,7 @@ def _add_statistics(
     scan: Scan, found: Survey, names: tuple[str, ...], entries: dict[str, Document], plotted: bool
 ) -> None:
     rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
-    data = replace(found.training(names), effort=rows.effort)
+    data = rows.training(found)
     for strip in rows.strips(np.arange(len(names))):
         job = on(View(strip), describe(data.take(strip), *histograms(plotted)))
         (shape,) = rows.drive([job], "describing")

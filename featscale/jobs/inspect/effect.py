@@ -37,8 +37,9 @@ def describe_effect(scan: Scan, binding: Binding, plotted: bool) -> Document:
     for error in filter(None, map(found.error, names)):
         raise error
 
-    index, raw = model.grouping.index, found.training(names)
-    rows, every = Rows(scan, found.reader, found.blocks, index), np.arange(len(names))
+    index, every = model.grouping.index, np.arange(len(names))
+    rows = Rows(scan, found.reader, found.blocks, index)
+    raw = rows.training(found)
     columns = [
         column
         for strip in (rows.strips(every) if binding.is_separable else [every])
@@ -63,7 +64,7 @@ def _describe(
     guide = None if model.by else carry(binding.scale, raw.sample)
     jobs: list[Job[Any]] = [
         on(View(strip), describe(raw, *histograms(plotted))),
-        on(View(strip, binding.scale), describe(Training(guide), *histograms(plotted))),
+        on(View(strip, binding.scale), describe(raw.after("scaled", guide), *histograms(plotted))),
         *(
             on(View(strip, partial(_side, binding, side)), Training(None).moments())
             for side in (0, 1)

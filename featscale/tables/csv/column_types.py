@@ -85,7 +85,8 @@ def _untouched(notation: Notation) -> Notation:
 
 def _column_traits(names: Sequence[str], block: Any) -> Traits:
     cells, notation = block.cells(), block.file.notation
-    traits = np.zeros(len(names), np.int64)
+    # A folder's key may be a column of only some files too. It then stays text.
+    traits = np.array([_TEXT * (name not in block.file.index) for name in names], np.int64)
     # A few rows rule out most columns of text.
     for some in (cells.top(_GLANCE_ROWS), cells):
         if len(open_ := np.flatnonzero(traits & _TEXT != _TEXT)) and some.rows:

@@ -188,16 +188,11 @@ class ParquetFile(File):
         return name in self.texts
 
     def blank_columns(self, names: Collection[str]) -> set[str]:
-        metadata, blank = self.metadata, set()
-        groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
-        for number, leaf in enumerate(map(metadata.schema.column, range(metadata.num_columns))):
-            chunks = (group.column(number) for group in groups if group.num_rows)
-            if leaf.path in names and (
-                leaf.logical_type.type == "UNKNOWN"  # Arrow's null type has no statistics.
-                or all(c.is_stats_set and c.statistics.null_count == c.num_values for c in chunks)
-            ):
-                blank.add(leaf.path)
-        return blank
+        blank = [name for name in self.names if name in names]
+        blocks = (block for each in self.stretches for block in _Batches(self, each, blank))
+        while blank and (block := next(blocks, None)):
+            blank = [name for name in blank if _is_blank(block.payload[name])]
+        return set(blank)
 
     def share(self, span: Span) -> float:
         return (span.start + span.size) * len(self.names) / max(self.weight, 1)
@@ -319,6 +314,10 @@ class _Batches:
 
 class _ShortBatches(_Batches, ShortPart):
     pass
+
+
+def _is_blank(column: Any) -> bool:
+    return not column.is_null(nan_is_null=True).false_count
 
 
 def _slices(table: Any, rows: int) -> Iterator[Any]:
