@@ -140,23 +140,20 @@ def _fit_chains(
     for chain, found in (fit for view in fits for fit in view):
         for text, mask in found:
             remarks += remark(text, chain.columns, mask[:, 1:] if mask.shape[1] > 1 else mask)
-    chains = [_checked(chain) for chain, _ in fits[0]]
+    chains = tuple(_checked(chain) for chain, _ in fits[-1])
     pools = [columns for choice, columns in assigned if choice.pool]
     low, high = pool_ends(m.min, m.max, pools)
     if not by:
-        return tuple(chains), Grouping((), rows.index, low[order], high[order])
+        return chains, Grouping((), rows.index, low[order], high[order])
 
-    # No row is in group 0. Like any group without values, it gets the ungrouped fit.
     each = known[True, False]
     lows, highs = pool_ends(each.min, each.max, pools)
     empty = np.isnan(lows)
-    for i, (chain, _) in enumerate(fits[1]):
-        chains[i] = _checked(chain.where(empty[assigned[i][1]], chains[i]))
     remarks += remark("no values, so the ungrouped fit is used", names, empty[:, 1:])
     low, high = np.where(empty, low, lows)[order], np.where(empty, high, highs)[order]
     moments = np.nan_to_num(np.stack([each.count, each.mean, each.std]))
     moments[:, :, :1] = m.count, m.mean, m.std
-    return tuple(chains), Grouping(by, rows.index, low, high, moments[:, order])
+    return chains, Grouping(by, rows.index, low, high, moments[:, order])
 
 
 def _fit_views(

@@ -35,11 +35,14 @@ def fit_chain(
     data: Training,
     ungrouped: list[Step],
 ) -> Job[tuple[Chain, Remarks]]:
-    """The ungrouped fit puts its steps into `ungrouped`, where the grouped one borrows spreads."""
+    """The ungrouped fit puts its steps into `ungrouped`, for the grouped one to borrow from."""
     chain, remarks, raw = Chain(names, (), ()), [], data
     # A pool is fitted as one column, whose parameters all its columns then get.
     copies = np.zeros(len(names), np.intp) if view.pooled else slice(None)
-    constant = steady = after(chain, view, raw)[1].constant
+    data = after(chain, view, raw)[1]
+    # No row is in group 0. Like any group without values, it gets the ungrouped fit.
+    empty = (yield from on(view, data.moments())).count == 0
+    constant = steady = data.constant
     divided = np.zeros_like(constant)
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
@@ -52,20 +55,25 @@ def fit_chain(
                 view = checked
             elif call.kind.outside(moments.min).any():
                 yield checked, _Nothing()
+        if call.kind.by_row and empty[:, 1:].any():
+            # Once filled, a column is mixed with its group's others, and is fitted with them.
+            empty = empty.all(axis=0) | ((yield from on(view, data.moments())).count == 0)
         step = yield from on(view, call.kind.fit(data, *call.args))
-        if not view.grouped:
-            ungrouped.append(step)
         if data.flat is not None:
-            if view.grouped and data.flat.any():
-                while len(ungrouped) <= position:
-                    yield view, _Nothing()
-                step = step.borrow(ungrouped[position], data.flat)
             divided |= data.flat
-            remarks.append((data.cause + so, data.flat & ~constant))
+            remarks.append((data.cause + so, data.flat & ~constant & ~empty))
+        if view.grouped:
+            while len(ungrouped) <= position:
+                yield view, _Nothing()
+            if data.flat is not None and data.flat.any():
+                step = step.borrow(ungrouped[position], data.flat)
+            step = step.where(empty, ungrouped[position])
+        else:
+            ungrouped.append(step)
         # `take` has a quantile build its search tables, which joining strips would throw away.
         step = step.take(copies) if view.pooled else step
         chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
-        remarks += data.remarks
+        remarks += [(text, mask & ~empty) for text, mask in data.remarks]
         steady = steady & step.keeps_constant
     remarks[:0] = ("constant" + so, constant & divided), ("constant", constant & ~divided)
     return chain, [(text, mask[copies]) for text, mask in remarks]

@@ -1,12 +1,12 @@
 """Fitted steps applied in order to some columns, with every result checked."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from featscale.arrays import CACHED, Floats, Ints, Mask, slabs, strips
+from featscale.arrays import CACHED, Floats, Ints, slabs, strips
 from featscale.errors import CellError, UsageError, listing
 from featscale.model.batch import Batch
 from featscale.steps.base import Step
@@ -63,11 +63,6 @@ class Chain:
 
     def cut(self, steps: slice) -> Chain:
         return Chain(self.columns, self.calls[steps], self.steps[steps])
-
-    def where(self, chosen: Mask, other: Chain) -> Chain:
-        """With the parameters of `other` in the columns × groups `chosen`."""
-        pairs = zip(self.steps, other.steps, strict=True)
-        return replace(self, steps=tuple(mine.where(chosen, theirs) for mine, theirs in pairs))
 
     def apply(self, batch: Batch) -> Floats:
         return self._run(_forward, batch)

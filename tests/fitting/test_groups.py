@@ -180,3 +180,36 @@ def test_a_key_that_pandas_has_emptied_is_named_as_the_cause():
         scaler.transform(pd.read_csv("train.csv"))
     found = scaler.transform(pd.read_csv("train.csv", keep_default_na=False))
     assert found.x.tolist() == [-1, 1, -1, 1]
+
+
+@pytest.fixture
+def lacking():
+    """Group b, which sorts last, has no x."""
+    x, y = [1.5, 2.5, 4.5, 7.5, None, None, None], [10.5, 30.5, 35.5, 80.5, 11.5, 12.5, 14.5]
+    return pd.DataFrame({"g": list("aaaabbb"), "x": np.array(x, float), "y": y})
+
+
+@pytest.mark.parametrize(("fill", "value"), [("0", 0), ("median", 3.5), ("mean", 4)])
+@pytest.mark.parametrize("before", ["", "standard+"])
+def test_whitening_a_group_that_lacks_a_column_has_an_inverse(lacking, fill, value, before):
+    scaler = featscale.fit(lacking, by="g", method=f"fill:{fill}+{before}zca")
+    scaled = scaler.transform(lacking)
+    assert scaled.y[4:].std(ddof=0) == pytest.approx(1)
+    np.testing.assert_allclose(scaler.inverse(scaled).x[4:], value, atol=1e-12)
+    row = {"g": "b", "x": 6.5, "y": 12.5}
+    assert scaler.inverse(scaler.transform(row)) == pytest.approx(row)
+
+
+def test_the_fit_sees_a_group_filled_as_the_transform_does(lacking):
+    scaler = featscale.fit(lacking, by="g", method="fill:median+l2+standard")
+    scaled = scaler.transform(lacking)[["x", "y"]][4:]
+    np.testing.assert_allclose([scaled.mean(), scaled.std(ddof=0)], [[0, 0], [1, 1]], atol=1e-12)
+
+
+@pytest.mark.parametrize("first", ["quantile", "yeojohnson", "fill:median", "winsorize", "robust"])
+@pytest.mark.parametrize("second", ["standard", "quantile:normal", "fill:0.5", "squash"])
+def test_a_group_without_values_gets_the_whole_ungrouped_chain(lacking, first, second):
+    grouped = featscale.fit(lacking, by="g", method=f"{first}+{second}")
+    plain = featscale.fit(lacking, method=f"{first}+{second}")
+    new = lacking.assign(g="b")
+    np.testing.assert_allclose(grouped.transform(new).x, plain.transform(new).x, atol=1e-12)
