@@ -84,7 +84,7 @@ class Binding:
         return chains
 
     @cached_property
-    def _was_single(self) -> Mask:
+    def was_single(self) -> Mask:
         return np.array([self.model.was_single[name] for name in self.fitted], np.bool_)
 
     @cached_property
@@ -192,13 +192,16 @@ class Binding:
 
     def beyond(self, batch: Batch) -> Mask:
         """Which cells are outside the training range."""
-        x, ends = batch.x, self.range(batch)
+        return self.outside(batch.x, self.range(batch))
+
+    def outside(self, x: Floats, ends: Floats) -> Mask:
+        """A copy of one of the two `ends` in the other precision is inside."""
         beyond: Mask = x < ends[0]
         beyond |= x > ends[1]
         if beyond.any():
             cells = np.divmod(np.flatnonzero(beyond), x.shape[1])
             nearest = np.clip(x[cells], *(np.broadcast_to(end, x.shape)[cells] for end in ends))
-            beyond[cells] = ~same_value(x[cells], nearest, self._was_single[cells[0]])
+            beyond[cells] = ~same_value(x[cells], nearest, self.was_single[cells[0]])
         return beyond
 
     def admit(self, batch: Batch) -> tuple[Batch, Ints]:

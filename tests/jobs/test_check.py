@@ -265,3 +265,24 @@ def test_a_target_that_is_named_reports_its_share_out_of_range(cli):
     frame.assign(y=y + 100).to_csv("new.csv", index=False)
     report = json.loads(cli("check", "new.csv", "-ps.json", "-cy", "--json", code=3).out)
     assert report["columns"][0]["out_of_range"] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "distance"),
+    [
+        (np.append(0, 1.7e9 + np.arange(999) % 60), 1.7e9 + 100 + np.arange(1000) % 60, 1),
+        (np.append(0, 1.7e9 + np.arange(999)), 1.7e9 + 250 + np.arange(1000), 0.25),
+        (np.full(1000, 20000000.5), np.full(1000, 20000001.5), 1),
+    ],
+)
+def test_a_shift_that_is_small_beside_the_values_is_drift(old, new, distance):
+    report = featscale.fit(old[:, None], columns="*").check(new[:, None]).to_dict()
+    assert report["worst_drift"] == pytest.approx(distance, abs=0.012)
+
+
+def test_a_group_of_large_values_can_leave_its_range_by_little():
+    keys = np.repeat(range(50), 200)
+    frame = pd.DataFrame({"g": keys, "x": 1.7e9 + 0.5 + keys * 1000})
+    moved = frame.assign(x=frame.x + (keys == 7))
+    report = featscale.fit(frame, by="g", columns="x").check(moved).to_dict()
+    assert [list(group["key"]) for group in report["drifted_groups"]] == [["7"]]

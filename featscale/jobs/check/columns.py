@@ -22,6 +22,7 @@ from featscale.stats.histogram import BINS, Bins, spread_out
 from featscale.stats.moments import Moments, MomentsPart
 from featscale.tables.blocks import Block
 from featscale.tables.where import Seen, Where
+from featscale.values.precision import single
 
 # The chance that an honest sample fails one of the two tests in any column.
 SIGNIFICANCE = 0.01
@@ -45,7 +46,7 @@ class _Counted(NamedTuple):
 @dataclass(frozen=True)
 class _Count:
     binding: Binding
-    # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
+    # For each column, the raw percentiles followed by the scaled ones.
     marks: Floats
     # For a plot.
     bins: Bins | None
@@ -59,11 +60,10 @@ class _Count:
         x, beyond = batch.x, binding.beyond(batch)
         counts = np.empty((len(x), _COUNTS), np.intp)
         counts[:, 1] = np.count_nonzero(beyond, axis=1)
-        for row, values, (below, up_to) in zip(counts, np.sort(x, axis=1), marks, strict=True):
-            row[0] = np.searchsorted(values, np.nan)
-            row[2:] = np.append(
-                np.searchsorted(values, below), np.searchsorted(values, up_to, "right")
-            )
+        ordered = np.sort(x, axis=1)
+        ordered[binding.was_single] = single(ordered[binding.was_single])
+        for row, values, own in zip(counts, ordered, marks, strict=True):
+            row[0], row[2:] = np.searchsorted(values, np.nan), _ranks(values, own)
         if self.bins:
             counts = np.hstack([counts, self.bins.take(block.columns).count(x)])
         unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
@@ -77,12 +77,17 @@ def _marks(binding: Binding, percentiles: Floats) -> Floats:
     if not any(chain.by_row for chain in binding.model.chains):
         with suppress(CellError):
             scaled = binding.scale(Batch.of(percentiles))
-    marks = np.concatenate([percentiles, scaled], axis=1)
+    return np.concatenate([percentiles, scaled], axis=1)
+
+
+def _ranks(ordered: Floats, marks: Floats) -> Ints:
+    """How many values lie below each mark, followed by how many lie up to it."""
+    twins = single(marks)
+    below, first_twin = np.searchsorted(ordered, [marks, twins])
+    up_to, after_twins = np.searchsorted(ordered, [marks, twins], "right")
     # 0.1 stored as float32 is the same value, and must not move a heap of ties past a mark.
-    span = np.ptp(percentiles, axis=1, keepdims=True)
-    slack = np.minimum(np.abs(marks) * 1e-7, np.where(span > 0, span * 1e-4, np.inf))
-    slack[np.isinf(marks)] = 0
-    return np.stack([marks - slack, marks + slack], axis=1)
+    ties = after_twins - first_twin
+    return np.append(below - ties * (twins < marks), up_to + ties * (twins > marks))
 
 
 def _distance(below: Floats, up_to: Floats) -> float:

@@ -22,8 +22,8 @@ def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
     order = np.argsort(batch.group, kind="stable")
     x, group = batch.x.take(order, axis=1), batch.group[order]
     low, high = (end[binding.positions].take(group, axis=1) for end in (grouping.min, grouping.max))
-    # The slack keeps a float32 copy of a heap of ties inside the range.
-    gaps = (np.where(gap > np.abs(x) * 1e-7, gap, np.nan) for gap in (low - x, x - high))
+    beyond = binding.outside(x, np.stack([low, high]))
+    gaps = (np.where(beyond & (gap > 0), gap, np.nan) for gap in (low - x, x - high))
     series = np.stack([x, *gaps], axis=1).reshape(-1, len(group))
     return MomentsNeed().summarise(series, Groups.of(group, grouping.index.count))
 
