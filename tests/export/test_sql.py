@@ -559,3 +559,15 @@ def test_duration_keys_may_be_text_and_may_be_unseen(fit, agree):
     assert agree(rows(g=["0 days 03:00:00", "soon"], x=[1, 11]))["x"] == [0.25, 0.25]
     met = rows(g=[timedelta(hours=3), timedelta(hours=4)], x=[1, 7])
     assert agree(met, "--unseen", "global")["x"] == [0.25, 0.5]
+
+
+def test_a_group_with_one_knot_is_a_list(fit, agree):
+    data = rows(g=list("aaab"), x=[0.1, 0.1, 1.7, 0.1])
+    fit(data, "--by", "g", "-m", "quantile")
+    agree(data)
+
+
+def test_a_key_beyond_the_integers_of_sql_finds_its_group(fit, agree):
+    data = rows(g=["1e+20", "1e+20", "b", "b"], x=[1.5, 2.5, 10.5, 30.5])
+    fit(data, "--by", "g")
+    assert agree(data, "--unseen", "global")["x"] == [-1, 1, -1, 1]

@@ -55,9 +55,15 @@ def _durations(known: rules.Spellings) -> dict[str, int]:
     return found
 
 
+def _meanings(known: rules.Spellings) -> dict[rules.Meaning, str]:
+    """With keys such as 1e+20, which Python spells in full and SQL has no integers for."""
+    long = (key for key in sorted(known.known) if re.fullmatch("-?[0-9]{19,99}", key))
+    return known.by_meaning | {float(key): key for key in long if float(key) == int(key)}
+
+
 def meaning(key: Expr, known: rules.Spellings) -> Expr | None:
     """What a key is looked up by in `spellings`. None if no known key has another spelling."""
-    meant = _meaning_of_text(key, known) if known.by_meaning else None
+    meant = _meaning_of_text(key, known) if _meanings(known) else None
     if not _durations(known):
         return meant
     cell = Identifier(key.column)
@@ -93,7 +99,7 @@ def spellings(known: rules.Spellings, dialect: Dialect) -> list[str]:
     After = it holds for a typed number, after ~ for text, and after @ for an interval.
     """
     rows = [f"('@{n}', {dialect.text(key)})" for key, n in sorted(_durations(known).items())]
-    for meant, key in known.by_meaning.items():
+    for meant, key in _meanings(known).items():
         text = (
             dialect.text(meant)
             if isinstance(meant, str)

@@ -84,17 +84,17 @@ class Writer:
         if values.ndim == 1 and not constant.varies:
             text = self._literal(values[0])
             return Sql(text, binds=_SIGN if text.startswith("-") else _ATOM)
-        content = values.tobytes()
-        if (column, content) not in self._written:
+        key = column, values.shape, values.tobytes()
+        if key not in self._written:
             if constant.varies:
-                label = self.labels.get(content, "constant")
+                label = self.labels.get(values.tobytes(), "constant")
                 name = self._name(f"{column}_{label}")
                 self.parameters[name] = [self._literal(value) for value in values]
-                self._written[column, content] = Sql(name, self.join_stage)
+                self._written[key] = Sql(name, self.join_stage)
             else:
                 knots = Sql(self._literal(values[0]))
-                self._written[column, content] = self._define(f"{column}_knots", knots)
-        return self._written[column, content]
+                self._written[key] = self._define(f"{column}_knots", knots)
+        return self._written[key]
 
     def _literal(self, value: Any) -> str:
         if value.ndim:
