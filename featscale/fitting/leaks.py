@@ -98,7 +98,9 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
             continue
         if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
-            held_out |= not train and "train" in splits.label_roles(name, found.seen[name]).values()
+            held_out |= (
+                not train and "train" in splits.label_roles(name, found.seen.values[name]).values()
+            )
             # `split!=test` asks for a last fit on the validation rows too. `split!=val` is a slip.
             held = [label for label in held if not test.allowed and not splits.is_validation(label)]
         if train and held and not force:

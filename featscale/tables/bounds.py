@@ -64,8 +64,11 @@ def among_numbers(column: Any, bounds: Sequence[Bound], notation: Notation, rows
 
 def among_instants(
     column: Any, bounds: Sequence[Bound], notation: Notation, form: str | None, rows: Mask
-) -> Mask:
-    """The same for dates and times. Text is ISO 8601, unless `form` is a format of `strptime`."""
+) -> tuple[Mask, set[int]]:
+    """The same for dates and times. Text is ISO 8601, unless `form` is a format of `strptime`.
+
+    Also returns the least and the greatest offset that a bound without one was read with.
+    """
     import pyarrow.compute as pc
 
     offsets: Ints | int = 0
@@ -77,7 +80,8 @@ def among_instants(
         column, offsets = _parse(pc.if_else(wanted, text, None), form)
     ticks, tick = view(column.view(pa.int64())), _NANOSECONDS[column.type.unit]
     rows = rows & to_mask(column.is_valid())
-    for sign, instant in bounds:
+    present, clocks = rows.copy(), set[int]()
+    for sign, instant in bounds if present.any() else ():
         assert isinstance(instant, Instant)
         # A bound without an offset is on the column's own clock.
         bound, values = instant.wall, ticks
@@ -87,10 +91,14 @@ def among_instants(
             wall = from_numbers(np.array([bound], np.int64)).view(pa.timestamp("us"))
             (utc,) = pc.assume_timezone(wall, zone, ambiguous="earliest", nonexistent="latest")
             bound = utc.value
+            clocks.add(instant.wall - bound)
+        else:
+            own = [offsets] if isinstance(offsets, int) else offsets[present]
+            clocks |= {int(np.min(own)), int(np.max(own))}
         # A bound between two ticks is rounded the way that keeps the answer.
         edge = -(-bound * 1000 // tick) if sign in ("<", ">=") else bound * 1000 // tick
         rows &= SIGNS[sign](values, edge)
-    return rows
+    return rows, clocks
 
 
 def _parse(text: Any, form: str | None) -> tuple[Any, Ints | int]:

@@ -25,14 +25,24 @@ from featscale.values.numbers import Notation
 
 # For each separator among a source's files, how one column is written.
 Notations = dict[str, Notation]
+# In microseconds. One zone's offsets differ by this much at most.
+_SUMMER_TIME = 3600 * 10**6
 
 
-class Seen(dict[str, set[str]]):
-    """Some values of each column that `--where` tests, with all that it mentions."""
+@dataclass(frozen=True)
+class Seen:
+    """What some rows have shown of the columns that `--where` looks at."""
+
+    # Some values of each that it tests, with all that it mentions.
+    values: dict[str, set[str]] = field(default_factory=dict)
+    # The offsets from UTC, in microseconds, that a bound without one was read with.
+    clocks: dict[str, set[int]] = field(default_factory=dict)
 
     def add(self, more: Seen) -> None:
-        for name, values in more.items():
-            self.setdefault(name, set()).update(values)
+        for name, values in more.values.items():
+            self.values.setdefault(name, set()).update(values)
+        for name, clocks in more.clocks.items():
+            self.clocks.setdefault(name, set()).update(clocks)
 
 
 @dataclass(frozen=True)
@@ -108,10 +118,20 @@ class Where:
 
     def check_values(self, seen: Seen, rows: int, owner: str) -> None:
         """A misspelt value would otherwise fit on the test rows too, or on too few."""
+        for column, clocks in seen.clocks.items():
+            if clocks and max(clocks) - min(clocks) > _SUMMER_TIME:
+                raise UsageError(
+                    f"{quote(column)} has times from several zones, so the bound is unclear",
+                    "Give the bound of --where an offset, as in 2024-01-01T00:00Z.",
+                )
         if not rows:
-            hints = (f"{quote(n)} has {listing(sorted(some))}." for n, some in seen.items() if some)
+            hints = (
+                f"{quote(n)} has {listing(sorted(some))}."
+                for n, some in seen.values.items()
+                if some
+            )
             raise FeatscaleError(f"{owner} has no rows that --where selects", "\n".join(hints))
-        for column, values in seen.items():
+        for column, values in seen.values.items():
             test = self.tests[column]
             has = f"It has {listing(sorted(values))}. Give one --where for each value, or drop it."
             for effect, idle in (
@@ -129,12 +149,14 @@ class Where:
             labels = Labels.read(file, cells, column)
             values = test.respell(labels, file.notation)
             kept &= np.array(list(map(test.accepts, values)), np.bool_)[labels.codes]
-            seen[column] = {*values[:10], *filter(test.mentions, values)}
+            seen.values[column] = {*values[:10], *filter(test.mentions, values)}
         for name, limits in self.ranges.items():
             bounds, notation = limits.bounds, limits.notations[file.separator]
             with _column(file, cells, name) as stored:
                 if limits.of_instants:
-                    kept = among_instants(stored, bounds, notation, self.date_format, kept)
+                    kept, seen.clocks[name] = among_instants(
+                        stored, bounds, notation, self.date_format, kept
+                    )
                 else:
                     kept = among_numbers(stored, bounds, notation, kept)
         return kept, seen

@@ -88,3 +88,19 @@ def test_one_misspelt_value_among_several_is_an_error(cli):
 def test_an_empty_list_of_values_is_an_error():
     with pytest.raises(featscale.FeatscaleError, match='"s" is empty'):
         featscale.fit(table("t.csv", x=[10, 20], s=["a", "b"]), where={"s": []})
+
+
+@pytest.mark.parametrize("size", [40, 1 << 20])
+def test_times_from_several_zones_need_a_bound_with_an_offset(cli, blocks, size):
+    blocks(size)
+    times = ["2023-12-31T10:00Z"] * 20 + ["2023-12-31T23:30-08:00", "2024-01-01T00:30+09:00"]
+    table("a.csv", t=times, x=[1.5] * 20 + [100, 22.5])
+    assert "several zones" in cli("fit", "a.csv", "--where", "t<2024-01-01", code=2).err
+    scaler = featscale.fit("a.csv", where="t<2024-01-01T00:00Z")
+    assert scaler.params["x"][0]["mean"] == pytest.approx(2.5)
+
+
+def test_summer_time_is_one_zone():
+    times = ["2023-07-01T10:00+02:00", "2023-12-31T23:30+01:00", "2024-01-01T00:30+01:00"]
+    table("a.csv", t=times, x=[1.5, 2.5, 100])
+    assert featscale.fit("a.csv", where="t<2024-01-01").params["x"][0]["mean"] == 2
