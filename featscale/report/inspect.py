@@ -131,10 +131,8 @@ def _sidecar(document: Document) -> Page:
 
 def _fits(column: Document, groups: list[str]) -> Iterator[list[str]]:
     """A row for each step of the ungrouped fit, and then of each group's."""
-    # The range of a column that is `--shared` is that of its pool.
-    ends = (p["min"], p["max"]) if (p := column["profile"]) else column["range"]
     fits: list[tuple[str, list[Document], Any]] = [
-        (Tone.FAINT("(all rows)"), column["steps"], ends)
+        (Tone.FAINT("(all rows)"), column["steps"], column["range"])
     ]
     for i, group in enumerate(groups):
         steps = [

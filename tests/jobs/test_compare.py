@@ -277,3 +277,16 @@ def test_only_a_lead_beyond_the_spread_is_a_win(raw, against, recommended):
     means = {"raw": raw, "a": 0.7, "b": 0.8, "c": 0.785}
     ranking = Ranking.of({method: Score((), mean, 0.02) for method, mean in means.items()})
     assert (ranking, ranking.recommended) == (Ranking("b", ("c",), against), recommended)
+
+
+@pytest.mark.parametrize("labels", [("2", "10"), ("no", "Yes"), ("-1", "1")])
+def test_the_positive_class_is_the_larger_number_or_the_later_word(labels):
+    y = np.array([labels[0]] * 20 + [labels[1]] * 5, object)
+    rows = compare_rows.Labelled("y", ("x",), np.zeros((25, 1)), y, 25, 0)
+    assert pose(rows, None).y.tolist() == [0] * 20 + [1] * 5
+
+
+def test_classes_that_are_one_float_stay_apart(cli):
+    table("a.csv", x=np.arange(60) / 7, y=["3.1", "3.10", "3.9"] * 20)
+    options = "-t", "y", "--task", "classify", "-m", "standard", "--json"
+    assert json.loads(cli("compare", "a.csv", *options).out)["classes"] == 3

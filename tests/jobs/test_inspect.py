@@ -191,3 +191,10 @@ def test_a_target_outside_its_training_range_is_counted():
     )
     report = featscale.inspect(pd.DataFrame({"x": [1.0, 2, 1], "y": [0.0, 9, 9]}), scaler).to_dict()
     assert [(c["below_range"], c["above_range"]) for c in report["columns"]] == [(0, 0), (1, 2)]
+
+
+@pytest.mark.parametrize("chosen", [{"exclude": "z"}, {"columns": "x"}])
+def test_a_column_that_is_not_shown_may_lie_outside_its_domain(chosen):
+    scaler = featscale.fit(pd.DataFrame({"x": [1.5, 2], "z": [1.5, 2]}), method="log")
+    report = featscale.inspect(pd.DataFrame({"x": [1.5, 2], "z": [0, 2]}), scaler, **chosen)
+    assert [column["name"] for column in report.to_dict()["columns"]] == ["x"]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from featscale.arrays import Floats
 from featscale.errors import FeatscaleError, listing, plural, quote
 from featscale.jobs.compare.rows import Labelled
+from featscale.values.numbers import Notation
 
 FOLDS = 5
 _MOST_GUESSED_CLASSES = 10
@@ -62,11 +63,12 @@ def pose(data: Labelled, task: str | None) -> Problem:
     if task == "regress":
         return Problem("regress", data.x, data.y, None, notes)
 
-    tiny = counts < FOLDS
+    tiny, order = counts < FOLDS, [_sort_key(_spell(value)) for value in values]
     kept, classes = ~tiny[codes], int((~tiny).sum())
     names = listing([_spell(value) for value in values[tiny]], 5)
     if classes < 2 or 2 * kept.sum() < len(kept):
-        advice = "If it is a quantity, pass --task regress." if numeric else "Is it the label?"
+        is_worded = max(order)[0] == np.inf
+        advice = "Is it the label?" if is_worded else "If it is a quantity, pass --task regress."
         raise FeatscaleError(
             f"{target} has too few rows per class for {FOLDS} folds",
             f"These have fewer than {FOLDS}: {names}.\n{advice}{more}",
@@ -74,8 +76,16 @@ def pose(data: Labelled, task: str | None) -> Problem:
     if tiny.any():
         rows = plural(int(counts[tiny].sum()), "row")
         notes.append(f"Left out {rows} in classes of fewer than {FOLDS}: {names}.")
-    y = np.unique(codes[kept], return_inverse=True)[1]
+    # Of two classes, a scorer takes the later for the positive one.
+    places = np.argsort(sorted(range(len(values)), key=order.__getitem__))
+    y = np.unique(places[codes[kept]], return_inverse=True)[1]
     return Problem("classify", data.x[kept], y, classes, notes)
+
+
+def _sort_key(label: str) -> tuple[float, str]:
+    """10 follows 2 and `Yes` follows `no`, whether a file stores them as text or not."""
+    number = Notation().number(label)
+    return np.inf if number is None else number, label.casefold()
 
 
 def _spell(label: Any) -> str:

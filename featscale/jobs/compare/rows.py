@@ -115,4 +115,4 @@ def _is_numeric(source: Source, found: Survey, target: str, task: str | None) ->
             raise error
         return False
     coded = not column.fractional and (column.zero_padded or column.huge)
-    return task == "regress" or not coded
+    return task == "regress" if task else not coded

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from featscale.apply.match import bind
+from featscale.apply.binding import Binding
+from featscale.apply.match import bind, bind_pairs
 from featscale.errors import UsageError
 from featscale.jobs import Document, sidecar_file
 from featscale.jobs.inspect.data import describe_data
@@ -44,7 +45,7 @@ def inspect(
     elif params is not None:
         model = sidecar_file.model_of(params)
         source = (scan := session.open(subject, reading, model, decodes=decodes)).source
-        binding = bind(model, source.names, Policy()).only(where_of(rows, source))
+        binding = _bind(model, source.names, columns).only(where_of(rows, source))
         document = describe_effect(scan, binding, bool(plot))
         drawn = document["columns"]
     else:
@@ -54,12 +55,23 @@ def inspect(
 
     if document["kind"] != "data":
         names = source.names if source else Names(model.origin.columns, place.name)
-        shown = set(names.select(columns.columns) or names.names) - set(
-            names.select(columns.exclude)
-        )
+        shown = _shown(names, columns)
         document["columns"] = [column for column in document["columns"] if column["name"] in shown]
         drawn = [column for column in drawn if column["name"] in shown]
     if plot:
         title = source.location.name if source else f"{place.name}: the training profile"
         plot.save(title, [c for c in drawn if c["before"]], source, read, session.listener)
     return document
+
+
+def _shown(names: Names, columns: Columns) -> set[str]:
+    return set(names.select(columns.columns) or names.names) - set(names.select(columns.exclude))
+
+
+def _bind(model: Model, names: Names, columns: Columns) -> Binding:
+    """Only the columns that are shown are read, and any that a step mixes with the others."""
+    whole, shown = bind(model, names, Policy()), _shown(names, columns)
+    mixed = {name for chain in model.chains if chain.by_row for name in chain.columns}
+    pairs = zip(whole.reader.columns, whole.fitted, strict=True)
+    needed = {name: fitted for name, fitted in pairs if name in shown or fitted in mixed}
+    return bind_pairs(model, names, needed, whole.policy) if needed else whole
