@@ -9,7 +9,7 @@ from featscale.extras import require
 from featscale.jobs import sidecar_file
 from featscale.options import Exporting
 from featscale.tables.location import Location
-from featscale.tables.output import check_outputs
+from featscale.tables.output import check_outputs, is_data_name
 from featscale.tables.staging import save
 
 _TARGETS = {".py": "python", ".onnx": "onnx"}
@@ -40,9 +40,10 @@ def export(params: str, options: Exporting) -> None:
 
 
 def _check(options: Exporting, target: str, destination: Location) -> None:
-    if sidecar_file.is_sidecar(destination):
+    if (is_data := is_data_name(destination.filename)) or sidecar_file.is_sidecar(destination):
+        kind = "data" if is_data else "a sidecar"
         raise UsageError(
-            f"-o is where the export goes, and {destination.name} looks like a sidecar",
+            f"-o is where the export goes, and {destination.name} looks like {kind}",
             "Name another file, such as scale.sql, scale.py or scale.onnx.",
         )
     for name in ("dialect", "table"):

@@ -11,8 +11,8 @@ from featscale.model import sidecar
 from featscale.model.model import Model
 from featscale.tables import dataset
 from featscale.tables.compression import split_suffix
-from featscale.tables.formats import by_suffix
 from featscale.tables.location import Location
+from featscale.tables.output import is_data_name
 from featscale.tables.source import Source
 from featscale.tables.staging import StagedFile, commit
 
@@ -108,11 +108,7 @@ def model_of(params: str | Model) -> Model:
 def _earlier(location: Location) -> Model | None:
     """The sound sidecar that writing here would replace. Any other file is refused."""
     status = location.status() if location.descriptor is None else None
-    if (
-        status is None
-        and (suffix := split_suffix(location.filename)[1]) != ".txt"
-        and by_suffix(suffix)
-    ):
+    if status is None and is_data_name(location.filename):
         raise UsageError(
             f"the sidecar is JSON, and {location.name} looks like a name for data",
             "fit writes no data; fit-transform does.",

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
@@ -45,9 +45,11 @@ def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
     if not files:
         hint = f"Names that start with _ are skipped: {listing(skipped)}." * bool(skipped)
         raise FeatscaleError(f"{location.name} has no data files", hint)
-    folders = _folders(root, files)
+    folders, outputs = _folders(root, files), []
     for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
         _check_folder(folder, names)
+        outputs += [folder] * _is_output(names)
+    _refuse_mixed(root, files, outputs)
     return root, files, skipped
 
 
@@ -57,11 +59,26 @@ def _folders(root: Location, files: Sequence[str]) -> list[Location]:
     folders = [root, *map(root.child, sorted(below))]
     above: dict[Location, None] = {}
     # A link can lead into a table from anywhere.
-    real = (os.path.dirname(root.child(path).address) for path in files)
-    for place in [root] if root.store else map(Location.of, dict.fromkeys(real)):
+    for place in [root] if root.store else real_folders(map(root.child, files)):
         while place.path and place not in above:
             above[place], place = None, place.parent
     return [*folders, *above]
+
+
+def real_folders(files: Iterable[Location]) -> list[Location]:
+    """Where local files are, once links are followed."""
+    real = (os.path.dirname(file.address) for file in files if not file.store)
+    return list(map(Location.of, dict.fromkeys(real)))
+
+
+def _refuse_mixed(root: Location, files: Sequence[str], outputs: Sequence[Location]) -> None:
+    """Scaled rows would be pooled with raw ones, or scaled a second time."""
+    inside = tuple(f"{folder.path.rstrip('/')}/" for folder in outputs)
+    if len({root.child(path).path.startswith(inside) for path in files}) > 1:
+        raise FeatscaleError(
+            f"featscale wrote {outputs[0].name}, and the input has other files beside it",
+            "Move that directory away, or pick the files with a quoted glob.",
+        )
 
 
 def _check_folder(folder: Location, names: Sequence[str]) -> None:
@@ -74,12 +91,16 @@ def _check_folder(folder: Location, names: Sequence[str]) -> None:
             f"{folder.name} is {kind} table, whose files may hold rows that were deleted",
             "Export its current version as plain Parquet.",
         )
-    if folder.store and SUCCESS not in names and any(n.startswith(MARKER_PREFIX) for n in names):
+    if folder.store and SUCCESS not in names and _is_output(names):
         raise FeatscaleError(
             f"{folder.name} was written by featscale and has no {SUCCESS}, so it may mix the "
             "files of two runs",
             f"Write it again. If it is a whole copy of a local directory, add an empty {SUCCESS}.",
         )
+
+
+def _is_output(names: Sequence[str]) -> bool:
+    return any(name.startswith(MARKER_PREFIX) for name in names)
 
 
 def _reaches(pattern: list[str], parts: list[str]) -> bool:

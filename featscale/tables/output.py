@@ -7,6 +7,7 @@ from typing import Self
 
 from featscale.errors import UsageError, either, quote
 from featscale.options import Policy, Undoing, Writing
+from featscale.tables import dataset
 from featscale.tables.blocks import File
 from featscale.tables.compression import split_suffix
 from featscale.tables.format import Format
@@ -79,7 +80,9 @@ class Output:
         if place.descriptor is not None:
             raise UsageError("the output of a dataset is a directory", "Name it with -o.")
         nested = source.root == source.location and source.location.holds(place)
-        if nested or any(map(place.holds, {file.location.parent for file in source.files})):
+        folders = dataset.real_folders(file.location for file in source.files)
+        folders += {file.location.parent for file in source.files}
+        if nested or any(map(place.holds, folders)):
             raise UsageError(
                 f"the output {place.name} overlaps the input {source.location.name}",
                 "Name a directory beside it.",
@@ -93,6 +96,12 @@ class Output:
         """Scaling alone adds digits, so the output is otherwise taken to be at least as large."""
         shortens = isinstance(how, Undoing) or how.out_of_range == "drop"
         return shortens or self.compact or self.format(source) not in (source.format, TEXT)
+
+
+def is_data_name(filename: str) -> bool:
+    """A name that ends in .txt could be anything's."""
+    suffix = split_suffix(filename)[1]
+    return suffix != ".txt" and by_suffix(suffix) is not None
 
 
 def check_outputs(

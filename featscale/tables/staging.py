@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from stat import S_IMODE, S_IRWXU, S_ISDIR
 from typing import Any, BinaryIO, Self, cast
 
 from featscale.errors import FeatscaleError, listing
@@ -44,6 +45,13 @@ def _check_permissions(location: Location) -> None:
 def _delete(key: Location, hint: str = "") -> None:
     with key.errors("delete", hint), suppress(FileNotFoundError):
         key.filesystem.delete_file(key.path)
+
+
+def _keep_mode(old: Location, new: Location) -> None:
+    """What was private stays so. A folder's owner must still be able to fill it."""
+    with suppress(OSError):  # There may be no old one, and not every file system has modes.
+        mode = os.stat(old.path).st_mode
+        os.chmod(new.path, S_IMODE(mode) | (S_IRWXU if S_ISDIR(mode) else 0))
 
 
 def identity(location: Location) -> object:
@@ -89,9 +97,7 @@ class StagedFile:
                 if self._replaces and not os.access(self.location.path, os.W_OK):
                     raise OSError(errno.EACCES, "")
                 self._twin.create().close()
-                if self._replaces:
-                    with suppress(OSError):  # Not every file system has modes.
-                        shutil.copymode(self.location.path, self._twin.path)
+                _keep_mode(self.location, self._twin)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -188,6 +194,9 @@ class StagedDirectory:
             os.mkdir(self._twin.path)
             for folder in set(map(os.path.dirname, self._files)):
                 os.makedirs(self.child(folder).path, exist_ok=True)
+            for folder, *_ in os.walk(self._twin.path):
+                relative = os.path.relpath(folder, self._twin.path)
+                _keep_mode(self.location.child(relative), self.child(relative))
 
     def _earlier_files(self) -> set[str]:
         """What the output replaces. Anything that featscale did not write is refused."""
@@ -217,7 +226,8 @@ class StagedDirectory:
 
     def _swap(self) -> None:
         target, old = self.location.address, _hidden_twin(self.location)
-        self._earlier_files()
+        for relative in self._earlier_files():
+            _keep_mode(self.location.child(relative), self.child(relative))
         with suppress(FileNotFoundError):
             os.rename(target, old.path)
         try:

@@ -317,3 +317,36 @@ def test_an_empty_hive_file_is_skipped_and_a_hidden_table_is_noted(cli, parts):
 def test_a_named_pipe_in_a_dataset_is_refused(parts):
     os.mkfifo("data/c.csv")
     assert "data/c.csv is a pipe" in spawn("fit", "data", code=1).err
+
+
+@pytest.fixture
+def scaled(cli):
+    """The dataset raw, its sidecar p.json, and its output out."""
+    for name in "ab":
+        table(f"raw/k={name}/part.csv", x=[0.5, 2.5])
+    cli("fit-transform", "raw", "-p", "p.json", "-o", "out")
+
+
+@pytest.mark.parametrize("data", ["raw", "raw/**/*.csv"])
+def test_an_output_among_the_raw_files_is_not_pooled_with_them(cli, scaled, data):
+    os.rename("out", "raw/out")
+    assert "featscale wrote raw/out" in cli("fit", data, "-p", "q.json", code=1).err
+    cli("inverse", "raw/out", "-p", "p.json", "-o", "back")
+
+
+def test_a_private_output_stays_private(cli, scaled):
+    modes = {"out": 0o700, "out/k=a": 0o750, "out/k=b/part.csv": 0o600}
+    for path, mode in modes.items():
+        os.chmod(path, mode)
+    cli("transform", "raw", "-p", "p.json", "-o", "out")
+    assert {path: os.stat(path).st_mode & 0o777 for path in modes} == modes
+
+
+def test_an_output_may_not_replace_the_files_that_the_input_links_to(cli, scaled):
+    os.mkdir("view")
+    os.symlink("../out/k=a/part.csv", "view/part.csv")
+    assert "overlaps" in cli("inverse", "view", "-p", "p.json", "-o", "out", code=2).err
+
+
+def test_an_export_may_not_replace_data(cli, scaled):
+    assert "like data" in cli("export", "p.json", "-o", "raw/k=a/part.csv", code=2).err
