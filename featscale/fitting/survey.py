@@ -113,7 +113,7 @@ class Survey:
         """For the column's first cell that is text or, failing that, infinite."""
         if not (column := self.column(name)).text:
             return self.first_infinite.get(self._positions[name])
-        hint = f"{way_out(column.examples[0], unit)}\n{advice}"
+        hint = f"{way_out(column.examples[0], name, unit)}\n{advice}"
         return CellError(0, 0, NOT_A_NUMBER, hint).at(column.place, name, column.examples[0])
 
     def training(self, names: Iterable[str]) -> Training:

@@ -101,5 +101,5 @@ class Cells(ABC):
 
 def explain(error: CellError, place: str, column: str, value: str, unit: str) -> FeatscaleError:
     if error.problem in (NOT_A_NUMBER, INFINITE):
-        error = CellError(error.column, error.row, error.problem, way_out(value, unit))
+        error = CellError(error.column, error.row, error.problem, way_out(value, column, unit))
     return error.at(place, column, value)

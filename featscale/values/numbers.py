@@ -172,9 +172,11 @@ def could_be_missing(cell: str) -> bool:
     return "#" in cell or not re.search(r"\d", cell) or math.isinf(Notation().read(cell) or 0)
 
 
-def way_out(cell: str, unit: str = "") -> str:
+def way_out(cell: str, column: str, unit: str = "") -> str:
     """What to do about a cell that is not a number, in a column that has this unit."""
     cell = cell.strip()
+    if cell.casefold() == column.strip().casefold():
+        return "Is this the header again, spelt in another way? Delete its line."
     bare = without(unit, cell)
     if has_other_marks(bare) and (bare != cell or not unit):
         return f"To read it as one, pass {marks_option(bare)}"

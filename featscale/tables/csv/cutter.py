@@ -9,7 +9,7 @@ import numpy as np
 from featscale.arrays import Ints
 from featscale.errors import FeatscaleError
 from featscale.tables.blocks import block_bytes
-from featscale.tables.csv.dialect import CR, Dialect, count_lines, line_ends, quoted
+from featscale.tables.csv.dialect import Dialect, count_lines, line_ends, quoted
 
 MOST_ROW_BYTES = 16 << 20
 
@@ -78,7 +78,8 @@ def cut(
 
 def _row_ends(data: bytearray, start: int, dialect: Dialect) -> Ints:
     """Where each row from `start` on stops. A final CR is passed over, because an LF may follow."""
-    text = np.frombuffer(data, np.uint8)[start : len(data) - (data[-1] == CR)]
+    stop = len(data) - data.endswith(b"\r") - data.endswith(b"\r\r")
+    text = np.frombuffer(data, np.uint8)[start:stop]
     ends = np.flatnonzero(line_ends(text, data.find(b"\r", start) >= 0))
     if data.find(b'"', start) >= 0:
         ends = ends[np.searchsorted(quoted(text, dialect), ends) % 2 == 0]

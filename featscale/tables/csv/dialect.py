@@ -10,6 +10,8 @@ from featscale.arrays import Ints, Mask
 type Bytes = NDArray[np.uint8]
 LF, CR, SPACE, TAB, QUOTE = b'\n\r \t"'
 BOM = b"\xef\xbb\xbf"
+# On Windows, Python's csv module ends lines so in a file that was opened without newline="".
+DOUBLED_RETURN = b"\r\r\n"
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,14 @@ def quoted(text: Bytes, dialect: Dialect) -> Ints:
 
 
 def line_ends(text: Bytes, has_returns: bool) -> Mask:
-    """The last byte of each LF, CRLF or CR."""
+    """The last byte of each LF, CRLF, CR or `DOUBLED_RETURN`."""
     ends: Mask = text == LF
     if has_returns:
         lone = text == CR
         lone[:-1] &= ~ends[1:]
-        ends |= lone
+        if lone.any():
+            lone[:-2] &= ~(ends[2:] & (text[1:-1] == CR))
+            ends |= lone
     return ends
 
 

@@ -16,6 +16,7 @@ from featscale.arrays import Ints, adjacent_runs
 from featscale.tables.csv.dialect import (
     BOM,
     CR,
+    DOUBLED_RETURN,
     LF,
     QUOTE,
     SPACE,
@@ -178,6 +179,8 @@ class Grid:
         if (self.stops - self.starts).sum() != len(data):
             splicer = Splicer()
             data = bytes(splicer.join(splicer.add(data, self.starts, self.stops)))
+        if self.dialect.line_end == DOUBLED_RETURN:
+            data = data.replace(DOUBLED_RETURN, b"\n")
         # After a lone CR, pandas would take the padding for a separator.
         spaced = self.dialect.delimiter == " "
         return data.replace(b"\t", b" ").replace(b"\r ", b"\n ") if spaced else data
@@ -269,7 +272,10 @@ def _lines(data: bytes, dialect: Dialect) -> tuple[Ints, Ints, Ints, Ints, int |
     )
     ends = marks[last]
     starts = np.append(0, ends + 1)[:-1]
-    ends -= (text[ends] == LF) & (text[ends - 1] == CR) & (ends > starts)
+    returns = text[ends] == LF
+    for _ in range(2):
+        returns &= (text[ends - 1] == CR) & (ends > starts)
+        ends -= returns
     return marks, last, starts, ends, unclosed
 
 
@@ -326,10 +332,12 @@ def _marks(data: bytes, text: Bytes, dialect: Dialect) -> tuple[Ints, int | None
 def _stray_quotes(data: bytes, changes: Ints, dialect: Dialect) -> Iterator[int]:
     """A quote with no partner seems closed by the next one, lines later and inside a cell."""
     inside_cell = np.ones(256, np.bool_)
-    inside_cell[[LF, CR, SPACE, QUOTE, ord(dialect.delimiter)]] = False
+    inside_cell[[LF, CR, QUOTE, ord(dialect.delimiter)]] = False
     inside_cell[TAB] &= dialect.delimiter != " "
+    padding = re.compile(rb" +[\r\n%s]" % re.escape(dialect.delimiter.encode()))
     opens, closes = changes[:-1:2], changes[1::2]
     odd = inside_cell.take(np.frombuffer(data, np.uint8).take(closes + 1))
     for start, stop in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):
-        if b"\n" in data[start:stop] or b"\r" in data[start:stop]:
+        cell = data[start:stop]
+        if (b"\n" in cell or b"\r" in cell) and not padding.match(data, stop + 1):
             yield start

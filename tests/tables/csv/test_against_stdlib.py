@@ -1,8 +1,8 @@
 """The cutter, the grid and the whole command against Python's csv module, on random files."""
 
 import csv
-import io
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def random_cell(rng):
 
 def stdlib_rows(text, delimiter, padded=False):
     """Each row that is not blank, with the line on which it starts."""
-    lines = io.StringIO(text, newline="")
+    lines = re.findall(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|.+", text)
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded), 1
     for row in reader:
         if row:

@@ -28,6 +28,11 @@ class Crossing(NamedTuple):
     missing: list[str]
 
     @property
+    def has_names(self) -> bool:
+        """Among numbers, a mark such as `.` or `-` is a gap."""
+        return any(not (self.numbers and _EXCUSE.fullmatch(word)) for word in self.words)
+
+    @property
     def labels(self) -> list[str]:
         """The words of a row that is no data. A bad cell such as `12k` or `unknown` is not one."""
         labels = [

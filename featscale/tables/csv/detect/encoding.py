@@ -16,6 +16,7 @@ _BOMS = {
 }
 # These codecs would write a mark of their own in front of every block.
 _WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
+_NO_EVIDENCE = 0.01
 
 
 def stated(head: bytes, option: str | None) -> str | None:
@@ -64,8 +65,10 @@ def _detect(sample: bytes) -> list[str]:
     )
     # On a few words, the right code page can get less than half the confidence of a wrong one.
     best = found[0]["confidence"]
-    close = (r["encoding"] for r in found if 3 * r["confidence"] >= best or best < 0.01)
-    return [codecs.lookup(name).name for name in close if name]
+    close = (r["encoding"] for r in found if 3 * r["confidence"] >= best or best < _NO_EVIDENCE)
+    names = [codecs.lookup(name).name for name in close if name]
+    # Signs such as £ and € are no evidence of a language, so the commonest code page leads.
+    return sorted(names, key="cp1252".__ne__) if best < _NO_EVIDENCE else names
 
 
 def check_guess(raw: bytes, dialect: Dialect, place: str) -> None:

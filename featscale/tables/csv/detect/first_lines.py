@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Self
 
 from featscale.tables.csv.cutter import MOST_ROW_BYTES, row_too_long
-from featscale.tables.csv.dialect import BOM
+from featscale.tables.csv.dialect import BOM, DOUBLED_RETURN
 
 _USUAL_BYTES = 1 << 17
 _MOST_LINES = 1000
@@ -36,9 +36,9 @@ class Head:
 
         text, most = data.removeprefix(BOM), skip + _MOST_LINES
         # Splitting a little is usually enough, and a dataset has many files to open.
-        lines = text[:_USUAL_BYTES].splitlines(keepends=True)
+        lines = _split(text[:_USUAL_BYTES])
         if len(lines) <= most:
-            lines = text.splitlines(keepends=True)
+            lines = _split(text)
         lines = lines[:most] if whole or len(lines) > most else lines[:-1]
         if not lines and not whole:
             raise row_too_long(name, 1)
@@ -52,8 +52,8 @@ class Head:
         """The lines, without the last `footer` of the text if those are in sight."""
         if not footer or not self.whole:
             return self.lines
-        lines = self.data.removeprefix(BOM).splitlines()
-        filled = [number for number, line in enumerate(lines) if line.strip(b" ")]
+        lines = _split(self.data.removeprefix(BOM))
+        filled = [number for number, line in enumerate(lines) if line.strip(b" \r\n")]
         return self.lines[: filled[-footer]] if footer < len(filled) else self.lines
 
     def text(self, start: int, stop: int) -> bytes:
@@ -63,3 +63,9 @@ class Head:
     def offset(self, line: int) -> int:
         """Where a line starts, counting lines from 0."""
         return len(BOM) * self.has_bom + sum(map(len, self.lines[:line]))
+
+
+def _split(text: bytes) -> list[bytes]:
+    if DOUBLED_RETURN not in text:
+        return text.splitlines(keepends=True)
+    return re.findall(rb"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+", text)

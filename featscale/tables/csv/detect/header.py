@@ -53,15 +53,27 @@ class Top:
                 return row
         return self.rows[0]
 
-    def header(self, expected: Collection[str]) -> Row:
-        """`expected` are names that a sidecar knows; a row that has them all is the header."""
+    def header(self, expected: Collection[str], known: Collection[str], usual: int | None) -> Row:
+        """A row with all the names that a sidecar `expected` is the header.
+
+        A title can have them too, so it is the one with most of the `known` names of training,
+        or else the one on the `usual` line.
+        """
         rows, width = [row for row in self.rows if row.filled], self.width
         if not rows:
             raise FeatscaleError(f"{self.name} is empty")
-        known = {fold(name) for name in expected}
-        for row in rows[:20] if known else ():
-            if row.has(known) and (not row.is_comment or len(row.cells) == width):
-                return row
+        needed, names = set(map(fold, expected)), set(map(fold, known))
+
+        def fit(row: Row) -> tuple[int, bool]:
+            return len(names.intersection(map(fold, row.cells))), row.start + 1 == usual
+
+        matching = [
+            row
+            for row in rows[: 20 * bool(needed)]
+            if (not row.is_comment or len(row.cells) == width) and row.has(needed)
+        ]
+        if matching:
+            return max(matching, key=fit)
 
         full = [
             row
@@ -178,12 +190,18 @@ class Top:
             if (
                 (first.is_comment or gap)
                 and not any(map(starts_as_number, self.crossing(later).words))
-                and self._names(later)
+                and self._outranks(later, first)
             ):
                 first = later
             elif not later.is_comment and self._is_data(later):
                 break
         return first
+
+    def _outranks(self, row: Row, above: Row) -> bool:
+        """One word among a row's numbers is not enough to displace a row of words alone."""
+        if any(map(is_number, above.cells)) or not self.crossing(row).numbers:
+            return self._names(row)
+        return self._is_run(row)
 
     def _after(self, row: Row) -> Iterator[Row]:
         return (r for r in self.rows if r.start > row.start and (len(r.cells) > 1 or r.filled))
@@ -194,11 +212,11 @@ class Top:
 
     def _is_data(self, row: Row) -> bool:
         found = self.crossing(row)
-        return bool(found.numbers) and not found.words and not self._is_run(row)
+        return bool(found.numbers) and not found.has_names and not self._is_run(row)
 
     def _names(self, row: Row) -> bool:
         """Whether it has words above numbers, or is a run of years or of 0, 1, 2..."""
-        return bool(self.crossing(row).words) or self._is_run(row)
+        return self.crossing(row).has_names or self._is_run(row)
 
     def _is_run(self, row: Row) -> bool:
         numbers = {i: cell.strip() for i, cell in enumerate(row.cells) if is_number(cell)}

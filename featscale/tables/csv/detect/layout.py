@@ -39,6 +39,7 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     name, notes, reading, chunks = location.name, [], request.reading, content.chunks
     trained = request.model.origin if request.model else None
     expected = request.model.features if request.model else []
+    known = trained.columns if trained else ()
     first = next(chunks, b"")
     refuse_archive(first, name)
     usual = trained.layout if trained else Layout()
@@ -47,7 +48,7 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     candidates: tuple[str, ...] = ()
     encoding = encodings.stated(first, reading.encoding)
     if encoding is None:
-        encoding, candidates = _guess_encoding(location, first, scan, usual)
+        encoding, candidates = _guess_encoding(location, first, scan, usual, known)
         if encoding != "utf-8":
             notes.append(f"read {name} as {encoding}; --encoding overrides that")
     # Of the separators that are found unaided, only the pipe can be half of a character.
@@ -70,7 +71,7 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
         _check_complete(row, head, name)
         kept, body = [], row.start
     else:
-        row = top.rows[0] if reading.header else top.header(expected)
+        row = top.rows[0] if reading.header else top.header(expected, known, usual.header)
         if row.start + 1 != usual.header:
             top.check_titles(row, partial(_rows_from, head, dialect))
         _check_complete(row, head, name)
@@ -114,9 +115,9 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
 
 
 def _guess_encoding(
-    location: Location, first: bytes, scan: bool, usual: Layout
+    location: Location, first: bytes, scan: bool, usual: Layout, known: Sequence[str]
 ) -> tuple[str, tuple[str, ...]]:
-    """The encoding, and the candidates that it was picked from."""
+    """The encoding, and the candidates that it was picked from. `known` are a sidecar's names."""
     if scan:
         with location.open() as stream:
             likely = encodings.guess(unpack(stream)[1])
@@ -129,7 +130,13 @@ def _guess_encoding(
         )
     if usual.encoding and not usual.guessed and not likely[0].startswith("utf"):
         return usual.encoding, ()
-    return usual.encoding if usual.encoding in likely else likely[0], tuple(likely)
+    telling = [name for name in known if not name.isascii()][:20]
+
+    def fit(encoding: str) -> tuple[int, bool]:
+        text = first.decode(encoding, "ignore") if telling else ""
+        return sum(name in text for name in telling), encoding == usual.encoding
+
+    return max(likely, key=fit), tuple(likely)
 
 
 def _fits_training(lines: list[str], trained: Origin, expected: Collection[str]) -> bool:

@@ -12,9 +12,12 @@ from featscale.tables.csv.detect.columns import MOST_NOTES
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
-    r"(totals?|sum|(?P<mean>average|mean)|summe|gesamt|totaal|totale|итого|合计|合計)(?!\w)\W*",
+    r"(totals?|sum|(?P<mean>average|mean|all|overall)|summe|gesamt(ergebnis)?|(eind)?totaal|totale"
+    r"|итого|общий итог|[合总總総][计計])(?!\w)\W*",
     re.IGNORECASE,
 )
+# These are too often names to show a summary by themselves, but they may follow its first row.
+_STATISTIC = re.compile(r"n|count|min(imum)?|max(imum)?|median|sd|st(d|d?\W*dev)\.?", re.IGNORECASE)
 # How far from the left a label is looked for.
 LABEL_COLUMNS = 5
 # Fewer numbers than this add up to the next one by chance.
@@ -41,8 +44,8 @@ def refuse_totals(
     """
     names = cells.file.names
     row = cells.rows - cells.padding - 1
-    # A note below the table, padded with separators, has only a first cell.
-    while row > max(cells.rows - cells.padding - MOST_NOTES, 0) and _is_note(cells, row):
+    highest = max(row + 1 - MOST_NOTES, 0)
+    while row > highest and _may_follow_totals(cells, row):
         row -= 1
     if row < int(whole):  # A table's first row has nothing above it to add up.
         return
@@ -123,8 +126,11 @@ def _first_cells(cells: CsvCells, row: int) -> list[str]:
     return [cell for (cell,) in cells.spellings(names, np.array([row]))]
 
 
-def _is_note(cells: CsvCells, row: int) -> bool:
-    return cells.grid.has_only_first(row) and not is_label(_first_cells(cells, row)[0])
+def _may_follow_totals(cells: CsvCells, row: int) -> bool:
+    """A note that is padded with separators has only a first cell."""
+    first = _first_cells(cells, row)[0]
+    is_note = cells.grid.has_only_first(row) and not is_label(first)
+    return is_note or _STATISTIC.fullmatch(first) is not None
 
 
 def _stands_out(above: Floats, last: Floats) -> Mask:
