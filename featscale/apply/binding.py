@@ -102,7 +102,7 @@ class Binding:
         """The lower and the upper ends, each as columns × groups."""
         ends = np.stack([self.model.grouping.min, self.model.grouping.max])[:, self.positions]
         for columns, chain in self._chains:
-            if (stated := _stated_range(chain, ends.shape[2])) is not None:
+            if (stated := _stated_range(chain, ends[:, columns])) is not None:
                 ends[:, columns] = stated
         return np.where(np.isnan(ends), np.array([[[-np.inf]], [[np.inf]]]), ends)
 
@@ -253,15 +253,17 @@ class Binding:
         return batch.holding(y), Tally(rows, cells.rows - rows, unseen, outside)
 
 
-def _stated_range(chain: Chain, groups: int) -> Floats | None:
+def _stated_range(chain: Chain, trained: Floats) -> Floats | None:
     """The inputs that reach the limits of a step such as `bounds`; NaN where none does."""
     for position, step in enumerate(chain.steps):
         if step.by_row:
             break
         if limits := step.limits():
-            ends = [np.full((len(chain.columns), groups), limit) for limit in limits]
+            ends = [np.full(trained.shape[1:], limit) for limit in limits]
             with np.errstate(all="ignore"):
                 for earlier in reversed(chain.steps[:position]):
                     ends = list(map(earlier.invert, ends))
-            return np.stack(ends)
+            # On its way back through those steps, a limit can miss a training extreme by rounding.
+            same = np.abs(ends - trained) <= 1e-14 * np.abs(trained).max(axis=0)
+            return np.where(same & (position > 0), trained, ends)
     return None

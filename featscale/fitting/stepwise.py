@@ -46,7 +46,7 @@ def fit_chain(
     divided = np.zeros_like(constant)
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
-        view, data = after(chain, view, raw)
+        view, data = after(replace(chain, will_jump=call.kind.jumps), view, raw)
         data.was_constant = steady
         if call.kind.domain:
             moments = yield from on(view, data.moments())
@@ -74,7 +74,7 @@ def fit_chain(
         step = step.take(copies) if view.pooled else step
         chain = Chain(names, (*chain.calls, call), (*chain.steps, step))
         remarks += [(text, mask & ~empty) for text, mask in data.remarks]
-        steady = steady & step.keeps_constant
+        steady = data.was_constant & step.keeps_constant
     remarks[:0] = ("constant" + so, constant & divided), ("constant", constant & ~divided)
     return chain, [(text, mask[copies]) for text, mask in remarks]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Chain:
     columns: tuple[str, ...]
     calls: tuple[Call, ...]
     steps: tuple[Step, ...]
+    # While it is being fitted: whether a step that is still to come jumps.
+    will_jump: bool = False
 
     @property
     def method(self) -> str:
@@ -65,7 +67,8 @@ class Chain:
         return Chain(self.columns, self.calls[steps], self.steps[steps])
 
     def apply(self, batch: Batch) -> Floats:
-        return self._run(_forward, batch)
+        alike = self.by_row and (self.will_jump or any(step.jumps for step in self.steps))
+        return self._run(partial(_forward, alike), batch)
 
     def invert(self, batch: Batch) -> Floats:
         self.check_invertible()
@@ -110,11 +113,12 @@ def _checked(batch: Batch, y: Floats, problem: str) -> Batch:
     return batch.holding(y)
 
 
-def _forward(steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
+def _forward(alike: bool, steps: list[tuple[Call, Step]], batch: Batch) -> Floats:
     for position, (call, step) in enumerate(steps):
         if step.domain:
             check_domain(call, batch, first=position == 0)
-        batch = _checked(batch, step.apply(batch.x), no_result(call, inverse=False))
+        y = step.apply_alike(batch.x) if alike else step.apply(batch.x)
+        batch = _checked(batch, y, no_result(call, inverse=False))
     return batch.x
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from featscale.arrays import Floats, Ints, Mask
 
-# From this length on, a call for each list is quicker than an index for each number.
-_LONG = 200
+# A call for each list is 3 times as slow as an index for each number on lists of 100, and 6 times
+# as fast on lists of 10,000. This is about where they meet.
+_LONG = 400
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ class Step:
     rereads: ClassVar[bool] = False
     # Whether the result leaps at some values, which `ties` then lists.
     jumps: ClassVar[bool] = False
-    # Whether values that differ only by rounding are sure to come out so too.
+    # Whether values that differ only by rounding come out so too. `fit` may name exceptions.
     keeps_constant: ClassVar[bool] = True
     # Fields that `apply` divides by. A sidecar in which one is not positive is damaged.
     divisors: ClassVar[tuple[str, ...]] = ()
@@ -57,6 +57,10 @@ class Step:
     def apply(self, x: Floats) -> Floats:
         """Scale `x` without changing it. `export` traces this same code."""
         raise NotImplementedError
+
+    def apply_alike(self, x: Floats) -> Floats:
+        """`apply`, with the same last bit for a row wherever it stands, as a later leap needs."""
+        return self.apply(x)
 
     def invert(self, y: Floats) -> Floats:
         """Undo `apply`; NaN where `y` cannot have come from it."""

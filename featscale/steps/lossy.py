@@ -10,10 +10,11 @@ from featscale.stats.need import Fit
 from featscale.stats.training import Training
 from featscale.steps.base import Step
 
+_RESIDUE = 1e-13
+
 
 class Lossy(Step):
     rereads = True
-    keeps_constant = False
 
     def invert(self, y: Floats) -> Floats:
         return y
@@ -47,9 +48,14 @@ class Fill(Lossy):
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:
         m = yield from data.moments()
         if args[0] == "median":
-            (median,) = yield from data.percentiles(50)
-            return cls(median)
-        return cls(m.mean if args[0] == "mean" else np.full(m.count.shape, args[0]))
+            (value,) = yield from data.percentiles(50)
+        elif args[0] == "mean":
+            # That of centred values is only rounding, which a norm would take for a direction.
+            value = np.where(np.abs(m.mean) < _RESIDUE * m.std, 0, m.mean)
+        else:
+            value = np.full(m.count.shape, args[0])
+        data.was_constant = data.constant & (np.abs(value - m.mean) <= m.max - m.min)
+        return cls(value)
 
     @classmethod
     def takes_weights(cls, *args: Any) -> bool:

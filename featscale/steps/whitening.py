@@ -70,6 +70,11 @@ def _times(matrix: Ragged, x: Floats) -> Floats:
     if matrix.starts.shape[1] == 1:
         y: Floats = matrix.flat[matrix.starts + np.arange(len(x))] @ x
         return y
+    return _times_in_order(matrix, x)
+
+
+def _times_in_order(matrix: Ragged, x: Floats) -> Floats:
+    """BLAS is many times faster, but the order of its sums depends on the other rows."""
     y = np.zeros(x.shape)
     for position, column in enumerate(x):
         y += matrix.flat[position:].take(matrix.starts) * column
@@ -88,7 +93,6 @@ class Zca(Step):
     by_row = True
     most_columns = 1000
     rereads = True
-    keeps_constant = False
 
     @staticmethod
     def outside(x: Floats) -> Mask:
@@ -126,6 +130,9 @@ class Zca(Step):
 
     def apply(self, x: Floats) -> Floats:
         return _times(self.matrix, x - self.mean)
+
+    def apply_alike(self, x: Floats) -> Floats:
+        return _times_in_order(self.matrix, x - self.mean)
 
     def invert(self, y: Floats) -> Floats:
         return _times(self.inverse, y) + self.mean

@@ -249,3 +249,35 @@ def test_row_of_separators_below_the_table_changes_no_parameter(cli, method):
         assert len(result.cells("x")) == 3 + bool(empty)
         chains.append(read_json("t.scaler.json")["chains"])
     assert chains[0] == chains[1]
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "zca+standard",
+        "standard+fill:0+standard",
+        "robust+fill:median+auto",
+        "standard+winsorize+minmax",
+    ],
+)
+def test_the_rounding_in_a_constant_column_stays_small_through_a_chain(method):
+    frame = pd.DataFrame({"a": [0.3, 0.1 + 0.2, 0.3, 0.3]})
+    assert featscale.fit(frame, method=method).transform(frame).a.abs().max() < 1e-15
+
+
+def test_a_fill_can_give_a_constant_column_a_spread():
+    frame = pd.DataFrame({"a": [0.3, 0.1 + 0.2, np.nan, np.nan]})
+    scaled = featscale.fit(frame, method="fill:5+standard").transform(frame)
+    assert scaled.a.tolist() == pytest.approx([-1, -1, 1, 1])
+
+
+def test_a_row_filled_with_the_means_of_centred_columns_has_no_direction():
+    frame = pd.DataFrame({"a": [0.1, 0.2, 0.45, np.nan], "b": [1.3, 2, 3.1, np.nan]})
+    scaled = featscale.fit(frame, method="standard+fill:mean+l2").transform(frame)
+    assert scaled.iloc[-1].tolist() == [0, 0]
+
+
+def test_bounds_at_the_ends_of_an_earlier_step_keep_every_training_row():
+    values = np.random.default_rng(0).integers(-99, 99, (4, 200)) / 10
+    scaler = featscale.fit(values, method="minmax+bounds:0:1", columns="*")
+    assert len(scaler.transform(values, out_of_range="drop")) == 4

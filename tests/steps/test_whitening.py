@@ -92,3 +92,15 @@ def test_a_constant_group_borrows_the_spread():
     scaled = scaler.transform(row := {"g": "w", "x": 52_000, "y": 3})
     assert (scaled["x"], scaled["y"]) == pytest.approx((2000 / np.std(frame["x"]), 0))
     assert scaler.inverse(scaled) == pytest.approx(row)
+
+
+@pytest.mark.parametrize("columns", [2, 5, 17])
+@pytest.mark.parametrize("by", [None, "g"])
+@pytest.mark.parametrize("method", ["zca+quantile", "zca+standard+quantile:normal"])
+def test_equal_rows_get_one_rank_wherever_they_stand(columns, by, method):
+    frame = pd.DataFrame(np.random.default_rng(columns).normal(size=(403, columns))).add_prefix("x")
+    frame.iloc[::3] = frame.iloc[0]
+    frame["g"] = "a"
+    scaler = featscale.fit(frame, method=method, by=by)
+    alone = scaler.transform(frame.iloc[0].to_dict())
+    assert scaler.transform(frame).iloc[::3].drop_duplicates().to_dict("records") == [alone]
