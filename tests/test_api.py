@@ -240,3 +240,12 @@ def test_a_misspelt_keyword_is_refused_even_if_it_is_none():
     assert scaler.transform({"x": 2.5}, output=None) == {"x": 1}
     with pytest.raises(featscale.FeatscaleError, match="no option called outptu"):
         scaler.transform({"x": 2.5}, outptu=None)
+
+
+def test_a_series_of_another_name_is_not_scaled_as_the_only_column():
+    frame = pd.DataFrame({"area": [0.5, 2.5], "price": [10.0, 20]})
+    scaler = featscale.fit(frame[["area"]])
+    with pytest.raises(featscale.FeatscaleError, match='no column "price"'):
+        scaler.transform(frame.price)
+    assert featscale.fit(frame[["area"]].to_numpy()).transform(frame.area).tolist() == [-1, 1]
+    assert scaler.inverse(pd.Series([1.0], name="predicted")).tolist() == [2.5]

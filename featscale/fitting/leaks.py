@@ -12,6 +12,8 @@ from featscale.scan.reader import Reader
 from featscale.tables.blocks import File, text_columns
 from featscale.tables.location import Location
 from featscale.tables.source import Source
+from featscale.tables.where import Test
+from featscale.values.numbers import MISSING
 
 _SAMPLED_CELLS = 4_000
 
@@ -61,14 +63,15 @@ def _by_path(source: Source) -> bool:
     return splits.role(names) == "held out"
 
 
-def split_columns(source: Source) -> tuple[str, ...]:
+def split_columns(source: Source, plan: Plan) -> tuple[str, ...]:
     """The columns that may name each row's split, as far as the first rows show."""
     first = source.files[0]
     texts = text_columns(source.files, (n for n in first.names if n not in first.partition))
     samples = zip(texts, first_cells(source.files, texts, Reader(()), _SAMPLED_CELLS), strict=True)
     flags = filter(splits.is_flag, first.names)
     listed = (name for name, cells in samples if splits.may_list_splits(name, cells))
-    return tuple(dict.fromkeys([*flags, *listed]))
+    tested = filter(splits.is_named_for_splits, plan.where.tests if plan.where else ())
+    return tuple(dict.fromkeys([*flags, *listed, *tested]))
 
 
 def check_index(source: Source, force: bool) -> None:
@@ -110,4 +113,23 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
                 "and the rows of all those splits would be fitted",
                 f"To fit on the training rows, pass {options}{_or_force(force)}",
             )
+    for name, labels in found.labels.items() if not force else ():
+        _check_unlabelled(source, name, labels, tests.get(name), force)
     return held_out
+
+
+def _check_unlabelled(
+    source: Source, name: str, labels: set[str], test: Test | None, force: bool | None
+) -> None:
+    """If only one of two tables was given a split or a fold, joining them leaves gaps."""
+    roles = set(splits.label_roles(name, labels).values())
+    gaps = labels & MISSING
+    is_about_splits = splits.is_flag(name) or splits.is_named_for_splits(name)
+    if gaps and roles and is_about_splits and (not test.allowed if test else None not in roles):
+        sign = "=" if roles == {"held out"} else "!="
+        options = " ".join(f"--where {shlex.quote(name + sign + gap)}" for gap in sorted(gaps))
+        raise FeatscaleError(
+            f"{source.location.name}, column {quote(name)} is empty in only some rows, so rows "
+            "of several splits may be fitted",
+            f"To fit on the training rows, pass {options}{_or_force(force)}",
+        )

@@ -51,7 +51,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     if not plan.where:
         leaks.check_index(source, recipe.force)
         leaks.check_pooling(source, source.files, recipe.force)  # Before the work, if it can be.
-    selection = select(scan, plan, leaks.split_columns(source), reread)
+    selection = select(scan, plan, leaks.split_columns(source, plan), reread)
     found, marks = selection.found, selection.ruling.marks
     held_out = leaks.check_training_rows(source, plan, found, recipe.force)
     choices, left = selection.choices()

@@ -88,9 +88,14 @@ def is_validation(label: str) -> bool:
     return any(re.match("[xy]?(val|dev)", word) for word in _words(label))
 
 
+def is_named_for_splits(column: str) -> bool:
+    last = r"\b(split|(sub|data)?set|part(ition)?|k?fold|usage)$"
+    return re.search(last, " ".join(words(column))) is not None
+
+
 def may_list_splits(name: str, cells: Collection[str]) -> bool:
     """Judged by a column's name, or else by its first cells."""
-    if re.search(r"\b(split|(sub|data)?set|part(ition)?|fold|usage)$", " ".join(words(name))):
+    if is_named_for_splits(name):
         return True
     labels = set(cells) - MISSING
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

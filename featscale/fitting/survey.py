@@ -22,7 +22,7 @@ from featscale.tables.numbers import matches
 from featscale.tables.where import Seen
 from featscale.values.dates import FIRST, LAST, count_dates
 from featscale.values.keys import Spelt, canonical
-from featscale.values.numbers import way_out
+from featscale.values.numbers import MISSING, way_out
 
 MOST_GROUPS = 1_000_000
 _GLANCE_ROWS = 24
@@ -80,8 +80,8 @@ class Survey:
         self.typed |= later.typed
         self.seen.add(later.seen)
         for name, values in later.labels.items():
-            if len(known := self.labels.setdefault(name, set())) <= MOST_LABELS:
-                known.update(values)
+            known = self.labels.setdefault(name, set())
+            known.update(values if len(known) <= MOST_LABELS else values & MISSING)
 
     def widen(self, other: Survey) -> None:
         """Add the next columns of the same rows."""

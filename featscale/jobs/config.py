@@ -29,16 +29,19 @@ _MOST_BYTES = 16 << 20
 def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[str, Any]:
     """The file's values, with those `given` in their place."""
     settings = _load(path)
-    if not fits:  # The training file's footer would cost another file its last rows.
+    if not fits:
+        # The training file's footer would cost another file its last rows, and that file's rows
+        # would replace the scaled training data.
         settings.pop("skip_footer", None)
+        settings.pop("output", None)
     for name in settings.keys() & {"columns", "exclude", "scale", "shared"}:
         settings[name] = tuple(map(FromFile, settings[name]))
     merged = {**settings, **given}
     if "scale" in given and "scale" in settings:
         merged["scale"] = (*settings["scale"], *given["scale"])
-    # A condition replaces only its like, because a lost bound would be a leak.
+    # A condition replaces only its like, and none replaces a !=, because a lost one would leak.
     if "where" in given and "where" in settings:
-        replaced = set(map(_subject, given["where"]))
+        replaced = {subject for subject in map(_subject, given["where"]) if subject[1] != "!"}
         kept = (text for text in settings["where"] if _subject(text) not in replaced)
         merged["where"] = (*kept, *given["where"])
     return merged

@@ -13,7 +13,7 @@ from featscale.apply.row import scale_row
 from featscale.errors import UsageError, listing
 from featscale.jobs.session import Session
 from featscale.model.model import Model
-from featscale.names import Names
+from featscale.names import Names, positional_names
 from featscale.options import Policy, Reading, Running, Undoing
 from featscale.tables.memory.series import Series, as_series
 
@@ -53,11 +53,14 @@ class InMemory:
     def _name(self, series: Series, how: Policy | Undoing) -> str:
         """The fitted column that it stands for. That is guessed only where there is just one."""
         model, fitted = self._model, Names(self._model.columns, "the scaler")
+        has_names = not (model.origin.no_header or model.origin.columns == positional_names(1))
         if isinstance(how, Undoing) and (how.columns or how.map):
             mapped = (split_map(text, Names((), ""), fitted)[1] for text in how.map)
             named = [*fitted.select(how.columns), *mapped]
         elif series.name is not None and fitted.find(series.name):
             named = [series.name]
+        elif series.name and isinstance(how, Policy) and has_names:
+            named = [fitted.one(series.name)]  # Only predictions may go by any name.
         else:
             named = list(model.origin.columns)
         if len(named) != 1:

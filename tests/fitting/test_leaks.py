@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -379,3 +380,33 @@ def test_a_column_named_for_splits_is_watched_below_unlabelled_rows(cli, name):
     labels = [None] * 20_000 + ["train", "test"]
     table("rows.csv", x=[row / 2 for row in range(len(labels))], **{name: labels})
     assert "=train" in cli("fit", "rows.csv", code=1).err
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("name", "train", "test", "where", "rows"),
+    [
+        ("is_test", None, 1, [], 40),
+        ("is_train", 1, None, [], 40),
+        ("split", "train", None, [], 40),
+        ("split", None, "test", [], 40),
+        ("kfold", np.arange(40) % 10, None, ["--where", "kfold!=0"], 36),
+    ],
+)
+def test_a_split_that_only_one_side_names_must_be_chosen(
+    cli, blocks, kind, name, train, test, where, rows
+):
+    blocks(200)
+    sides = pd.DataFrame({"x": np.arange(40) / 2}), pd.DataFrame({"x": np.arange(9) / 2})
+    named = (
+        s if v is None else s.assign(**{name: v}) for s, v in zip(sides, (train, test), strict=True)
+    )
+    getattr(pd.concat(named), f"to_{kind}")(f"all.{kind}", index=False)
+    refusal = cli("fit", f"all.{kind}", *where, code=1).err
+    advice = shlex.split(refusal.partition("pass ")[2])[:2]
+    assert f"on {rows} rows" in cli("fit", f"all.{kind}", *where, *advice).err
+
+
+def test_rows_without_a_fold_that_are_left_out_anyway_are_no_leak(cli):
+    table("all.csv", x=[0.5, 1.5, 2.5, 9], fold=[0, 1, 2, None], split=["train"] * 3 + ["test"])
+    assert "on 2 rows" in cli("fit", "all.csv", "--where", "fold!=0", "--where", "split=train").err

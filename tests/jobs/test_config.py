@@ -111,3 +111,16 @@ def test_a_chain_on_the_command_line_wins_for_its_columns(cli, in_file, typed, m
     cli("fit", data, "--config", "c.toml", "-s", f"{typed}=minmax")
     assert featscale.load("t.scaler.json").methods == methods
     assert featscale.fit(data, config="c.toml", scale={typed: "minmax"}).methods == methods
+
+
+def test_rows_that_the_file_leaves_out_stay_out(cli):
+    table("a.csv", x=[0.5, 1.5, 2.5, 9], k=[0, 1, 2, -1])
+    write("c.toml", 'where = ["k!=-1"]\n')
+    assert "on 2 rows" in cli("fit", "a.csv", "--config", "c.toml", "--where", "k!=0").err
+
+
+def test_transform_does_not_replace_the_scaled_training_data(cli):
+    write("c.toml", 'output = "scaled.csv"\nparams = "p.json"\n')
+    cli("fit-transform", table("a.csv", x=[0.5, 2.5]), "--config", "c.toml")
+    assert cli("transform", table("b.csv", x=[1.5]), "--config", "c.toml").out == "x\n0.0\n"
+    assert Path("scaled.csv").read_text() == "x\n-1.0\n1.0\n"

@@ -69,7 +69,7 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
     assert target is not None
     also = [] if target in source.passed_over else [target]
     selection = select(
-        scan, replace(plan, automatic=[*plan.automatic, *also]), leaks.split_columns(source)
+        scan, replace(plan, automatic=[*plan.automatic, *also]), leaks.split_columns(source, plan)
     )
     found = selection.found
     if selection.ruling.note:
