@@ -23,7 +23,7 @@ from featscale.tables.where import Where
 from featscale.values.keys import Key, key_of
 from featscale.values.marks import Marks
 from featscale.values.numbers import MISSING, Notation
-from featscale.values.precision import same_value
+from featscale.values.precision import ROUNDING, same_value
 
 
 @dataclass
@@ -264,6 +264,6 @@ def _stated_range(chain: Chain, trained: Floats) -> Floats | None:
                 for earlier in reversed(chain.steps[:position]):
                     ends = list(map(earlier.invert, ends))
             # On its way back through those steps, a limit can miss a training extreme by rounding.
-            same = np.abs(ends - trained) <= 1e-14 * np.abs(trained).max(axis=0)
+            same = np.abs(ends - trained) <= ROUNDING * np.abs(trained).max(axis=0)
             return np.where(same & (position > 0), trained, ends)
     return None

@@ -9,8 +9,7 @@ from featscale.arrays import Floats
 from featscale.stats.need import Fit
 from featscale.stats.training import Training
 from featscale.steps.base import Step
-
-_RESIDUE = 1e-13
+from featscale.values.precision import ROUNDING
 
 
 class Lossy(Step):
@@ -51,7 +50,7 @@ class Fill(Lossy):
             (value,) = yield from data.percentiles(50)
         elif args[0] == "mean":
             # That of centred values is only rounding, which a norm would take for a direction.
-            value = np.where(np.abs(m.mean) < _RESIDUE * m.std, 0, m.mean)
+            value = np.where(np.abs(m.mean) < 10 * ROUNDING * m.std, 0, m.mean)
         else:
             value = np.full(m.count.shape, args[0])
         data.was_constant = data.constant & (np.abs(value - m.mean) <= m.max - m.min)

@@ -43,13 +43,14 @@ class Source:
         """Columns whose type rules them out of automatic selection in every file with a value."""
         counts = Counter(name for file in self.files for name in file.passed_over)
         disputed = {name for name, count in counts.items() if count < len(self.files)}
-        kinds: dict[str, Kind | None] = {}
+        kinds: dict[str, Kind] = {}
+        numeric: set[str] = set()
         for file in self.files:
             blank = file.blank_columns(disputed) if disputed else set()
-            for name in counts.keys() - blank:
-                kind = file.passed_over.get(name)
-                kinds[name] = kind and kinds.get(name, kind)
-        ruled_out = {name: kind for name in counts if (kind := kinds.get(name))}
+            numeric |= disputed - blank - file.passed_over.keys()
+            for name in file.passed_over.keys() - blank:
+                kinds.setdefault(name, file.passed_over[name])
+        ruled_out = {name: kinds[name] for name in counts if name in kinds and name not in numeric}
         return dict.fromkeys(self.files[0].partition, Kind.KEY) | ruled_out
 
     @property

@@ -10,6 +10,9 @@ import numpy as np
 
 from featscale.arrays import Floats, Mask
 
+# Relative to a value, the most that some arithmetic or printing it with 15 digits moves it.
+ROUNDING = 1e-14
+
 
 def single(x: Any) -> Any:
     """The nearest float32, as a float64."""

@@ -286,3 +286,13 @@ def test_a_group_of_large_values_can_leave_its_range_by_little():
     moved = frame.assign(x=frame.x + (keys == 7))
     report = featscale.fit(frame, by="g", columns="x").check(moved).to_dict()
     assert [list(group["key"]) for group in report["drifted_groups"]] == [["7"]]
+
+
+@pytest.mark.parametrize("by", [None, "g"])
+def test_ties_that_were_rounded_otherwise_are_no_drift(by):
+    counts = np.random.default_rng(0).poisson(2, 2000)
+    old = pd.DataFrame({"g": counts, "x": counts / 10, "y": counts / 7})
+    new = old.assign(x=counts * 0.1, y=[float(f"{y:.15g}") for y in old.y])
+    report = featscale.fit(old, columns="x,y", by=by).check(new)
+    assert report.ok
+    assert report.to_dict()["worst_drift"] < 0.011

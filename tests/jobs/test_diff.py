@@ -224,3 +224,12 @@ def test_a_group_without_values_has_no_mean(cli):
         featscale.fit(frame, by="g").save(f"{name}.json")
     (column,) = json.loads(cli("diff", "old.json", "new.json", "--json").out)["columns"]
     assert (column["old"]["mean"], column["new"]["mean"]) == (None, 146)
+
+
+def test_more_rows_of_the_same_groups_barely_move_their_normal_scores():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": np.arange(11_000) % 5, "x": rng.lognormal(size=11_000)})
+    fits = (
+        featscale.fit(rows, by="g", method="quantile:normal") for rows in (frame[:10_000], frame)
+    )
+    assert featscale.diff(*fits, max_shift=0.15)

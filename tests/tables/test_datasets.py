@@ -350,3 +350,8 @@ def test_an_output_may_not_replace_the_files_that_the_input_links_to(cli, scaled
 
 def test_an_export_may_not_replace_data(cli, scaled):
     assert "like data" in cli("export", "p.json", "-o", "raw/k=a/part.csv", code=2).err
+
+
+def test_a_link_to_a_scaled_file_is_not_pooled_with_raw_ones(cli, scaled):
+    os.symlink("../../out/k=a/part.csv", "raw/k=a/link.csv")
+    assert "featscale wrote" in cli("fit", "raw", "-p", "q.json", code=1).err

@@ -58,7 +58,8 @@ def _durations(known: rules.Spellings) -> dict[str, int]:
 def _meanings(known: rules.Spellings) -> dict[rules.Meaning, str]:
     """With keys such as 1e+20, which Python spells in full and SQL has no integers for."""
     long = (key for key in sorted(known.known) if re.fullmatch("-?[0-9]{19,99}", key))
-    return known.by_meaning | {float(key): key for key in long if float(key) == int(key)}
+    vast = {float(key): key for key in long if 2**63 <= abs(float(key)) == abs(int(key))}
+    return known.by_meaning | vast
 
 
 def meaning(key: Expr, known: rules.Spellings) -> Expr | None:

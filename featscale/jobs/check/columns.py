@@ -22,7 +22,7 @@ from featscale.stats.histogram import BINS, Bins, spread_out
 from featscale.stats.moments import Moments, MomentsPart
 from featscale.tables.blocks import Block
 from featscale.tables.where import Seen, Where
-from featscale.values.precision import single
+from featscale.values.precision import ROUNDING, single
 
 # The chance that an honest sample fails one of the two tests in any column.
 SIGNIFICANCE = 0.01
@@ -82,12 +82,14 @@ def _marks(binding: Binding, percentiles: Floats) -> Floats:
 
 def _ranks(ordered: Floats, marks: Floats) -> Ints:
     """How many values lie below each mark, followed by how many lie up to it."""
+    # A value that was rounded otherwise, or stored as float32, is the same value. It must not
+    # move a heap of ties past a mark.
+    low, high = np.sort([marks * (1 - ROUNDING), marks * (1 + ROUNDING)], axis=0)
     twins = single(marks)
-    below, first_twin = np.searchsorted(ordered, [marks, twins])
-    up_to, after_twins = np.searchsorted(ordered, [marks, twins], "right")
-    # 0.1 stored as float32 is the same value, and must not move a heap of ties past a mark.
+    below, first_twin = np.searchsorted(ordered, [low, twins])
+    up_to, after_twins = np.searchsorted(ordered, [high, twins], "right")
     ties = after_twins - first_twin
-    return np.append(below - ties * (twins < marks), up_to + ties * (twins > marks))
+    return np.append(below - ties * (twins < low), up_to + ties * (twins > high))
 
 
 def _distance(below: Floats, up_to: Floats) -> float:

@@ -9,6 +9,7 @@ from featscale.arrays import Floats
 from featscale.model.batch import Batch
 from featscale.stats.moments import Moments, MomentsNeed, MomentsPart
 from featscale.stats.need import Groups
+from featscale.values.precision import ROUNDING
 
 # The chance that an honest sample fails in any group. Many groups are small, so it is kept low.
 SIGNIFICANCE = 0.0005
@@ -22,8 +23,8 @@ def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
     order = np.argsort(batch.group, kind="stable")
     x, group = batch.x.take(order, axis=1), batch.group[order]
     low, high = (end[binding.positions].take(group, axis=1) for end in (grouping.min, grouping.max))
-    beyond = binding.outside(x, np.stack([low, high]))
-    gaps = (np.where(beyond & (gap > 0), gap, np.nan) for gap in (low - x, x - high))
+    beyond, slack = binding.outside(x, np.stack([low, high])), ROUNDING * np.abs(x)
+    gaps = (np.where(beyond & (gap > slack), gap, np.nan) for gap in (low - x, x - high))
     series = np.stack([x, *gaps], axis=1).reshape(-1, len(group))
     return MomentsNeed().summarise(series, Groups.of(group, grouping.index.count))
 

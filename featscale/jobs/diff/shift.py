@@ -109,7 +109,7 @@ def _moves(before: _Side, after: _Side, x: Floats, mine: Ints, theirs: Ints) -> 
     # A row that was made up can lie outside the domain of both, and then shows nothing.
     gaps[mixed & np.isnan(old) & np.isnan(new)] = -1
     # The odd one lies so near the origin that any change turns it round.
-    odd = mixed * np.ceil((gaps >= 0).sum(axis=2, keepdims=True) / 50 - 1).clip(0).astype(np.intp)
+    odd = mixed * (np.count_nonzero(gaps >= 0, axis=2, keepdims=True) // 50)
     furthest = np.take_along_axis(np.sort(gaps), -1 - odd, axis=2).clip(0)
     # What `fill` puts in place of a missing value can move too.
     missing = np.full_like(furthest, np.nan)
@@ -134,7 +134,13 @@ def _probes(profile: Profile) -> Floats:
 
 def _group_probes(side: _Side, groups: Ints) -> Floats:
     """A sidecar keeps no percentiles for a group."""
-    return np.linspace(*_around_mean(side, groups, _REACH), _GROUP_PROBES, axis=-1)
+    low, high = _around_mean(side, groups, _REACH)
+    # An end may be an extreme, whose rank any new row can change. Evenly spread values have their
+    # 1st and 99th percentiles this far inside.
+    grouping, cells = side.model.grouping, np.ix_(side.columns, groups)
+    inset = (high - low) / 100
+    low, high = np.clip([low, high], grouping.min[cells] + inset, grouping.max[cells] - inset)
+    return np.linspace(low, high, _GROUP_PROBES, axis=-1)
 
 
 def _around_mean(side: _Side, groups: Ints, reach: float) -> tuple[Floats, Floats]:

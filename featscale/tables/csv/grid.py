@@ -334,7 +334,7 @@ def _stray_quotes(data: bytes, changes: Ints, dialect: Dialect) -> Iterator[int]
     inside_cell = np.ones(256, np.bool_)
     inside_cell[[LF, CR, QUOTE, ord(dialect.delimiter)]] = False
     inside_cell[TAB] &= dialect.delimiter != " "
-    padding = re.compile(rb" +[\r\n%s]" % re.escape(dialect.delimiter.encode()))
+    padding = re.compile(rb"[ \t]+[\r\n%s]" % re.escape(dialect.delimiter.encode()))
     opens, closes = changes[:-1:2], changes[1::2]
     odd = inside_cell.take(np.frombuffer(data, np.uint8).take(closes + 1))
     for start, stop in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -189,7 +189,7 @@ class ParquetFile(File):
 
     def blank_columns(self, names: Collection[str]) -> set[str]:
         blank = [name for name in self.names if name in names]
-        blocks = (block for each in self.stretches for block in _Batches(self, each, blank))
+        blocks = chain.from_iterable(self.parts(blank))
         while blank and (block := next(blocks, None)):
             blank = [name for name in blank if _is_blank(block.payload[name])]
         return set(blank)

@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from support import read_json, write
+from support import read_json, table, write
 
 import featscale
 
@@ -16,10 +16,25 @@ def means(*args, **options):
 
 
 @pytest.mark.parametrize("word", ["-", "T", "XL", "A/5 21171"])
-@pytest.mark.parametrize("top", ["#,size,points\n", "no,size,points\n\n"])
-def test_a_word_in_the_first_row_does_not_make_it_the_header(top, word):
-    write("a.csv", f"{top}1,{word},90\n2,38,80\n3,40,70\n4,42,60\n")
+def test_a_word_in_the_first_row_does_not_make_it_the_header(word):
+    write("a.csv", f"#,size,points\n1,{word},90\n2,38,80\n3,40,70\n4,42,60\n")
     assert means("a.csv") == {"points": 75}
+
+
+@pytest.mark.parametrize("top", ["a,b,c\n\n", "# Source: census, table 4, in thousands\n"])
+def test_a_row_of_words_and_numbers_below_one_of_words(cli, top):
+    rows = "\n5,1,3\n6,2,4\n10,6,8\n"
+    write("a.csv", f"{top}pop,area,2020{rows}")
+    assert means("a.csv") == {"pop": 7, "area": 3, "2020": 5}
+    write("a.csv", f"{top}-,3,5{rows}")
+    assert list(means("a.csv").values()) == [3, 5]
+    write("a.csv", f"{top}T,450,620{rows}")
+    assert "unclear whether line 1 or line" in cli("fit", "a.csv", code=1).err
+
+
+def test_a_word_such_as_error_may_be_a_name_among_numbers():
+    write("a.csv", "error,0.5,0.95\n5,1,3\n6,2,4\n10,6,8\n")
+    assert means("a.csv") == {"error": 7, "0.5": 3, "0.95": 5}
 
 
 @pytest.mark.parametrize("gap", [".", "-", "n.a."])
@@ -80,9 +95,11 @@ def test_a_summary_below_the_table_is_refused_whole(cli, last):
 
 
 @pytest.mark.parametrize("name", ["All", "Max", "All Saints"])
-def test_a_last_row_with_such_a_name_and_other_numbers_is_data(name):
-    write("a.csv", "".join(["k,x\n", *(f"r{x},{x}\n" for x in range(9, 19)), f"{name},2.5\n"]))
-    assert means("a.csv") == {"x": pytest.approx(12.5)}
+@pytest.mark.parametrize("rows", [10, 300])
+def test_a_last_row_with_such_a_name_and_other_numbers_is_data(name, rows):
+    x = [*range(rows), rows // 2]
+    table("a.csv", k=[*map("r{}".format, range(rows)), name], x=x)
+    assert means("a.csv") == {"x": pytest.approx(np.mean(x))}
 
 
 @pytest.mark.parametrize("size", [30, 1 << 20])

@@ -190,18 +190,27 @@ class Top:
             if (
                 (first.is_comment or gap)
                 and not any(map(starts_as_number, self.crossing(later).words))
-                and self._outranks(later, first)
+                and self._names(later)
             ):
+                if first.cells[0].strip() == "#" and is_number(later.cells[0]):
+                    break  # That is the name of a column of row numbers.
+                self._check_outranks(later, first)
                 first = later
             elif not later.is_comment and self._is_data(later):
                 break
         return first
 
-    def _outranks(self, row: Row, above: Row) -> bool:
-        """One word among a row's numbers is not enough to displace a row of words alone."""
-        if any(map(is_number, above.cells)) or not self.crossing(row).numbers:
-            return self._names(row)
-        return self._is_run(row)
+    def _check_outranks(self, row: Row, above: Row) -> None:
+        """Below a row of words, a word among numbers may be a name or a stray cell."""
+        found = self.crossing(row)
+        doubtful = len(found.words) <= len(found.numbers) and not self._is_run(row)
+        if doubtful and not any(map(is_number, above.cells)):
+            first, later = above.start + 1, row.start + 1
+            raise FeatscaleError(
+                f"{self.name}: it is unclear whether line {first} or line {later} holds the "
+                "column names",
+                f"Pass --header {first} or --header {later}.",
+            )
 
     def _after(self, row: Row) -> Iterator[Row]:
         return (r for r in self.rows if r.start > row.start and (len(r.cells) > 1 or r.filled))

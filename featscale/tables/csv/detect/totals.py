@@ -12,12 +12,12 @@ from featscale.tables.csv.detect.columns import MOST_NOTES
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
-    r"(totals?|sum|(?P<mean>average|mean|all|overall)|summe|gesamt(ergebnis)?|(eind)?totaal|totale"
-    r"|итого|общий итог|[合总總総][计計])(?!\w)\W*",
+    r"(totals?|sum|(?P<mean>average|mean|(?P<all>all|overall))|summe|gesamt(ergebnis)?"
+    r"|(eind)?totaal|totale|итого|общий итог|[合总總総][计計])(?!\w)\W*",
     re.IGNORECASE,
 )
 # These are too often names to show a summary by themselves, but they may follow its first row.
-_STATISTIC = re.compile(r"n|count|min(imum)?|max(imum)?|median|sd|st(d|d?\W*dev)\.?", re.IGNORECASE)
+_STATISTIC = re.compile(r"count|min(imum)?|max(imum)?|median|sd|st(d|d?\W*dev)\.?", re.IGNORECASE)
 # How far from the left a label is looked for.
 LABEL_COLUMNS = 5
 # Fewer numbers than this add up to the next one by chance.
@@ -63,9 +63,10 @@ def refuse_totals(
     # Among a few new rows, any category stands once, and numbers agree by chance.
     few = whole and row < _FEWEST_TERMS
     chancy = few and not cells.file.is_training
-    are_means = all((found := _LABEL.fullmatch(label)) and found["mean"] for label in run)
+    words = list(filter(None, map(_LABEL.fullmatch, run)))
+    are_means, is_margin = (all(word[kind] for word in words) for kind in ("mean", "all"))
     is_long = row > _MOST_WITH_RARE or (earlier is None and not whole)
-    if run and (is_long or not (are_means or chancy)):
+    if not is_margin and (is_long or not (are_means or chancy)):
         raise refusal(quote(run[0]))
     # With no label, or one such as "Total sales" or "average", only the arithmetic can tell.
     labelled = any(map(starts_with_label, labels))
@@ -87,7 +88,7 @@ def refuse_totals(
     sums, terms, counts = added
     with np.errstate(all="ignore"):
         equal = np.isclose(sums, last, rtol=1e-6, atol=0)
-        if run and (equal & (terms > 1) | _rounds_to(sums / counts, last, few)).any():
+        if run and (equal & (terms > 1) | _rounds_to(sums / counts, last, few or is_margin)).any():
             raise refusal(quote(run[0]))
     telling = equal & (terms >= _FEWEST_TERMS) & (last != 0)
     # Under a label, the other columns may hold averages.
@@ -128,9 +129,9 @@ def _first_cells(cells: CsvCells, row: int) -> list[str]:
 
 def _may_follow_totals(cells: CsvCells, row: int) -> bool:
     """A note that is padded with separators has only a first cell."""
-    first = _first_cells(cells, row)[0]
-    is_note = cells.grid.has_only_first(row) and not is_label(first)
-    return is_note or _STATISTIC.fullmatch(first) is not None
+    labels = _first_cells(cells, row)
+    follows = cells.grid.has_only_first(row) or _STATISTIC.fullmatch(labels[0]) is not None
+    return follows and not any(map(is_label, labels))
 
 
 def _stands_out(above: Floats, last: Floats) -> Mask:
