@@ -122,14 +122,16 @@ def _check_unlabelled(
     source: Source, name: str, labels: set[str], test: Test | None, force: bool | None
 ) -> None:
     """If only one of two tables was given a split or a fold, joining them leaves gaps."""
-    roles = set(splits.label_roles(name, labels).values())
-    gaps = labels & MISSING
-    is_about_splits = splits.is_flag(name) or splits.is_named_for_splits(name)
-    if gaps and roles and is_about_splits and (not test.allowed if test else None not in roles):
+    roles, gaps = set(splits.label_roles(name, labels).values()), labels & MISSING
+    if not (gaps and roles) or (test and test.allowed):
+        return
+    # In a column such as `mode`, `train` beside gaps is a way to travel.
+    is_one_sided = None not in roles and (splits.is_flag(name) or splits.may_list_splits(name, ()))
+    if is_one_sided or (test and splits.is_named_for_splits(name)):
         sign = "=" if roles == {"held out"} else "!="
         options = " ".join(f"--where {shlex.quote(name + sign + gap)}" for gap in sorted(gaps))
         raise FeatscaleError(
-            f"{source.location.name}, column {quote(name)} is empty in only some rows, so rows "
+            f"{source.location.name}, column {quote(name)} is missing in only some rows, so rows "
             "of several splits may be fitted",
             f"To fit on the training rows, pass {options}{_or_force(force)}",
         )

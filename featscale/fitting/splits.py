@@ -89,13 +89,17 @@ def is_validation(label: str) -> bool:
 
 
 def is_named_for_splits(column: str) -> bool:
-    last = r"\b(split|(sub|data)?set|part(ition)?|k?fold|usage)$"
-    return re.search(last, " ".join(words(column))) is not None
+    return re.search(r"\b(split|k?fold)( id)?$", " ".join(words(column))) is not None
+
+
+def _may_be_named_for_splits(column: str) -> bool:
+    """Such a name is as likely to be `body_part` or `data_usage`."""
+    return re.search(r"\b((sub|data)?set|part(ition)?|usage)$", " ".join(words(column))) is not None
 
 
 def may_list_splits(name: str, cells: Collection[str]) -> bool:
     """Judged by a column's name, or else by its first cells."""
-    if is_named_for_splits(name):
+    if is_named_for_splits(name) or _may_be_named_for_splits(name):
         return True
     labels = set(cells) - MISSING
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

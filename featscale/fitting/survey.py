@@ -167,8 +167,9 @@ class _Look:
             found.typed = {name for name, typed in zip(reader.by, keys.typed, strict=True) if typed}
         for name in self.watched:
             labels = Labels.read(block.file, cells, name, strict=False)
-            some, spelt = _present(labels.codes[rows])[: 4 * MOST_LABELS], labels.spelt()
-            found.labels[name] = {canonical(spelt[code]) for code in some}
+            spelt = list(map(labels.spelt().__getitem__, _present(labels.codes[rows])))
+            gaps = {None, *MISSING}.intersection(spelt)
+            found.labels[name] = set(map(canonical, [*spelt[: 4 * MOST_LABELS], *gaps]))
         return found
 
     def _glance(self, found: Survey, block: Block, cells: Cells, rows: Ints) -> dict[int, str]:

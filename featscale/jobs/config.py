@@ -30,10 +30,13 @@ def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[s
     """The file's values, with those `given` in their place."""
     settings = _load(path)
     if not fits:
-        # The training file's footer would cost another file its last rows, and that file's rows
-        # would replace the scaled training data.
+        # The training file's footer would cost another file its last rows.
         settings.pop("skip_footer", None)
-        settings.pop("output", None)
+        if "output" in settings.keys() - given.keys():
+            raise UsageError(
+                "the output in a config file is that of fit-transform, which this would replace",
+                "Name this one with -o.",
+            )
     for name in settings.keys() & {"columns", "exclude", "scale", "shared"}:
         settings[name] = tuple(map(FromFile, settings[name]))
     merged = {**settings, **given}

@@ -53,14 +53,11 @@ class InMemory:
     def _name(self, series: Series, how: Policy | Undoing) -> str:
         """The fitted column that it stands for. That is guessed only where there is just one."""
         model, fitted = self._model, Names(self._model.columns, "the scaler")
-        has_names = not (model.origin.no_header or model.origin.columns == positional_names(1))
         if isinstance(how, Undoing) and (how.columns or how.map):
             mapped = (split_map(text, Names((), ""), fitted)[1] for text in how.map)
             named = [*fitted.select(how.columns), *mapped]
         elif series.name is not None and fitted.find(series.name):
             named = [series.name]
-        elif series.name and isinstance(how, Policy) and has_names:
-            named = [fitted.one(series.name)]  # Only predictions may go by any name.
         else:
             named = list(model.origin.columns)
         if len(named) != 1:
@@ -69,4 +66,8 @@ class InMemory:
                 f"this is one column, and could stand for any of {listing(named)}",
                 "Say which with columns=." if undoing else "Give a table, or for a row a dict.",
             )
+        # Only predictions may go by any name. A number is the label of a row or of a position.
+        has_name = not (model.origin.no_header or model.origin.columns == positional_names(1))
+        if isinstance(how, Policy) and has_name and series.name and not series.name.isdigit():
+            return fitted.one(series.name)
         return named[0]

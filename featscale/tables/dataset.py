@@ -74,7 +74,11 @@ def real_folders(files: Iterable[Location]) -> list[Location]:
 def _refuse_mixed(root: Location, files: Sequence[str], outputs: Sequence[Location]) -> None:
     """Scaled rows would be pooled with raw ones, or scaled a second time."""
     inside = tuple(f"{folder.address}/" for folder in outputs)
-    if inside and len({root.child(path).address.startswith(inside) for path in files}) > 1:
+
+    def is_scaled(file: Location) -> bool:
+        return any(f"{place.address}/".startswith(inside) for place in (file, file.parent))
+
+    if outputs and len({is_scaled(root.child(path)) for path in files}) > 1:
         raise FeatscaleError(
             f"featscale wrote {outputs[0].name}, and the input has other files beside it",
             "Move that directory away, or pick the files with a quoted glob.",

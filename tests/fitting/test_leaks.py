@@ -391,6 +391,7 @@ def test_a_column_named_for_splits_is_watched_below_unlabelled_rows(cli, name):
         ("split", "train", None, [], 40),
         ("split", None, "test", [], 40),
         ("kfold", np.arange(40) % 10, None, ["--where", "kfold!=0"], 36),
+        ("fold_id", np.arange(40), None, ["--where", "fold_id!=0"], 39),
     ],
 )
 def test_a_split_that_only_one_side_names_must_be_chosen(
@@ -410,3 +411,9 @@ def test_a_split_that_only_one_side_names_must_be_chosen(
 def test_rows_without_a_fold_that_are_left_out_anyway_are_no_leak(cli):
     table("all.csv", x=[0.5, 1.5, 2.5, 9], fold=[0, 1, 2, None], split=["train"] * 3 + ["test"])
     assert "on 2 rows" in cli("fit", "all.csv", "--where", "fold!=0", "--where", "split=train").err
+
+
+@pytest.mark.parametrize("name", ["body_part", "usage", "mode"])
+def test_gaps_in_an_ordinary_column_pass_a_condition(cli, name):
+    table("all.csv", x=[0.5, 1.5, 2.5, 9], **{name: ["head", "arm", "None", None]})
+    assert "on 3 rows" in cli("fit", "all.csv", "--where", f"{name}!=head").err

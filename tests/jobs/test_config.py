@@ -122,5 +122,7 @@ def test_rows_that_the_file_leaves_out_stay_out(cli):
 def test_transform_does_not_replace_the_scaled_training_data(cli):
     write("c.toml", 'output = "scaled.csv"\nparams = "p.json"\n')
     cli("fit-transform", table("a.csv", x=[0.5, 2.5]), "--config", "c.toml")
-    assert cli("transform", table("b.csv", x=[1.5]), "--config", "c.toml").out == "x\n0.0\n"
+    command = "transform", table("b.csv", x=[1.5]), "--config", "c.toml"
+    assert "Name this one with -o" in cli(*command, code=2).err
+    assert cli(*command, "-o", "-").out == "x\n0.0\n"
     assert Path("scaled.csv").read_text() == "x\n-1.0\n1.0\n"

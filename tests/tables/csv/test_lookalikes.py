@@ -24,20 +24,21 @@ def test_a_word_in_the_first_row_does_not_make_it_the_header(word):
 @pytest.mark.parametrize("top", ["a,b,c\n\n", "# Source: census, table 4, in thousands\n"])
 def test_a_row_of_words_and_numbers_below_one_of_words(cli, top):
     rows = "\n5,1,3\n6,2,4\n10,6,8\n"
-    write("a.csv", f"{top}pop,area,2020{rows}")
-    assert means("a.csv") == {"pop": 7, "area": 3, "2020": 5}
+    write("a.csv", f"{top}pop,area,year{rows}")
+    assert means("a.csv") == {"pop": 7, "area": 3, "year": 5}
     write("a.csv", f"{top}-,3,5{rows}")
     assert list(means("a.csv").values()) == [3, 5]
-    write("a.csv", f"{top}T,450,620{rows}")
-    assert "unclear whether line 1 or line" in cli("fit", "a.csv", code=1).err
+    for row in ("T,450,620", "pop,area,2020", "unknown,unknown,unknown"):
+        write("a.csv", top + row + rows)
+        assert "unclear whether line 1 or line" in cli("fit", "a.csv", code=1).err
 
 
-def test_a_word_such_as_error_may_be_a_name_among_numbers():
-    write("a.csv", "error,0.5,0.95\n5,1,3\n6,2,4\n10,6,8\n")
-    assert means("a.csv") == {"error": 7, "0.5": 3, "0.95": 5}
+def test_all_beside_the_first_column_is_a_category():
+    table("a.csv", k=range(300), size=["S"] * 299 + ["all"], x=[0.5, 2.5] * 150)
+    assert means("a.csv", columns="x") == {"x": 1.5}
 
 
-@pytest.mark.parametrize("gap", [".", "-", "n.a."])
+@pytest.mark.parametrize("gap", [".", "-", "n.a.", "unknown"])
 def test_numbers_around_a_gap_are_no_header(cli, gap):
     write("a.csv", f"5.1,3.5,{gap},0.2\n4.9,3.1,1.4,0.3\n4.7,3.2,1.3,0.2\n")
     assert "--no-header" in cli("fit", "a.csv", code=1).err
@@ -80,7 +81,8 @@ def test_a_sidecar_picks_the_encoding_that_shows_its_names(cli):
     "last",
     [
         ["All,135,67.5"],
-        ["All,13.5,6.75"],
+        ["All,12.1,7"],
+        ["Total,135,67.5", "N,10,10"],
         ["Gesamtergebnis,135,67.5"],
         ["总计,135,67.5"],
         ["Total,135,67.5", "Count,10,10"],
@@ -94,7 +96,7 @@ def test_a_summary_below_the_table_is_refused_whole(cli, last):
     assert cli("fit", "a.csv", code=1).advice == ["--skip-footer", str(len(last))]
 
 
-@pytest.mark.parametrize("name", ["All", "Max", "All Saints"])
+@pytest.mark.parametrize("name", ["N", "Max", "All Saints"])
 @pytest.mark.parametrize("rows", [10, 300])
 def test_a_last_row_with_such_a_name_and_other_numbers_is_data(name, rows):
     x = [*range(rows), rows // 2]

@@ -13,9 +13,8 @@ from featscale.values.units import shared_unit, without
 NEIGHBOURS, MOST_COLUMNS = 12, 200
 # How many rows of notes are looked for below a table.
 MOST_NOTES = 6
-_GAP = re.compile(r"[-–—.*_]+|#\S+|-?inf(inity)?|n\.?[ad]\.?", re.IGNORECASE)
 _EXCUSE = re.compile(
-    _GAP.pattern + r"|not?[ _-]\w+|un(known|available|defined)"
+    r"[-–—.*_]+|#\S+|-?inf(inity)?|n\.?[ad]\.?|not?[ _-]\w+|un(known|available|defined)"
     r"|missing|absent|lost|pending|refused|error|nil",
     re.IGNORECASE,
 )
@@ -30,8 +29,8 @@ class Crossing(NamedTuple):
 
     @property
     def has_names(self) -> bool:
-        """Among numbers, a mark such as `.` or `-` is a gap."""
-        return any(not (self.numbers and _GAP.fullmatch(word)) for word in self.words)
+        """Among numbers, a cell such as `-` or `unknown` is a gap."""
+        return any(not (self.numbers and _EXCUSE.fullmatch(word)) for word in self.words)
 
     @property
     def labels(self) -> list[str]:

@@ -202,8 +202,7 @@ class Top:
 
     def _check_outranks(self, row: Row, above: Row) -> None:
         """Below a row of words, a word among numbers may be a name or a stray cell."""
-        found = self.crossing(row)
-        doubtful = len(found.words) <= len(found.numbers) and not self._is_run(row)
+        doubtful = not (self.crossing(row).labels or self._is_run(row))
         if doubtful and not any(map(is_number, above.cells)):
             first, later = above.start + 1, row.start + 1
             raise FeatscaleError(

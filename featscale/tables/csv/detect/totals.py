@@ -12,12 +12,12 @@ from featscale.tables.csv.detect.columns import MOST_NOTES
 
 _LABEL = re.compile(
     r"\W*((grand|sub)\W?)?"
-    r"(totals?|sum|(?P<mean>average|mean|(?P<all>all|overall))|summe|gesamt(ergebnis)?"
+    r"(totals?|sum|(?P<mean>average|mean)|(?P<margin>all|overall)|summe|gesamt(ergebnis)?"
     r"|(eind)?totaal|totale|итого|общий итог|[合总總総][计計])(?!\w)\W*",
     re.IGNORECASE,
 )
 # These are too often names to show a summary by themselves, but they may follow its first row.
-_STATISTIC = re.compile(r"count|min(imum)?|max(imum)?|median|sd|st(d|d?\W*dev)\.?", re.IGNORECASE)
+_STATISTIC = re.compile(r"n|count|min(imum)?|max(imum)?|median|sd|st(d|d?\W*dev)\.?", re.IGNORECASE)
 # How far from the left a label is looked for.
 LABEL_COLUMNS = 5
 # Fewer numbers than this add up to the next one by chance.
@@ -63,10 +63,9 @@ def refuse_totals(
     # Among a few new rows, any category stands once, and numbers agree by chance.
     few = whole and row < _FEWEST_TERMS
     chancy = few and not cells.file.is_training
-    words = list(filter(None, map(_LABEL.fullmatch, run)))
-    are_means, is_margin = (all(word[kind] for word in words) for kind in ("mean", "all"))
+    are_means = all((found := _LABEL.fullmatch(label)) and found["mean"] for label in run)
     is_long = row > _MOST_WITH_RARE or (earlier is None and not whole)
-    if not is_margin and (is_long or not (are_means or chancy)):
+    if run and (is_long or not (are_means or chancy)):
         raise refusal(quote(run[0]))
     # With no label, or one such as "Total sales" or "average", only the arithmetic can tell.
     labelled = any(map(starts_with_label, labels))
@@ -88,7 +87,7 @@ def refuse_totals(
     sums, terms, counts = added
     with np.errstate(all="ignore"):
         equal = np.isclose(sums, last, rtol=1e-6, atol=0)
-        if run and (equal & (terms > 1) | _rounds_to(sums / counts, last, few or is_margin)).any():
+        if run and (equal & (terms > 1) | _rounds_to(sums / counts, last, few)).any():
             raise refusal(quote(run[0]))
     telling = equal & (terms >= _FEWEST_TERMS) & (last != 0)
     # Under a label, the other columns may hold averages.
@@ -98,8 +97,10 @@ def refuse_totals(
 
 def _labels_ending_at(cells: CsvCells, row: int, first_cells: list[str]) -> list[str]:
     """The labels of this row and those just above. One that other rows have too is a category."""
+    first = cells.file.names[0]
     for name, label in zip(cells.file.names, first_cells, strict=False):
-        if is_label(label):
+        # Anywhere but in the first column, "all" is more likely a category.
+        if (found := _LABEL.fullmatch(label)) and (name == first or not found["margin"]):
             column = [cell.strip() for cell in cells.text(name, strict=False).to_pylist()]
             start = row + 1
             while (
@@ -130,8 +131,8 @@ def _first_cells(cells: CsvCells, row: int) -> list[str]:
 def _may_follow_totals(cells: CsvCells, row: int) -> bool:
     """A note that is padded with separators has only a first cell."""
     labels = _first_cells(cells, row)
-    follows = cells.grid.has_only_first(row) or _STATISTIC.fullmatch(labels[0]) is not None
-    return follows and not any(map(is_label, labels))
+    is_statistic = _STATISTIC.fullmatch(labels[0]) and labels[0] != _first_cells(cells, row - 1)[0]
+    return bool(is_statistic or cells.grid.has_only_first(row)) and not any(map(is_label, labels))
 
 
 def _stands_out(above: Floats, last: Floats) -> Mask:
