@@ -14,8 +14,8 @@ from featscale.scan.reader import Reader
 from featscale.tables.blocks import File, text_columns
 from featscale.tables.source import Source
 from featscale.tables.where import Notations, Weight, Where
-from featscale.values.marks import Case, Evidence, Ruling, notation_of, spelt_out, told
-from featscale.values.numbers import MISSING, Notation
+from featscale.values.marks import Case, Evidence, Marks, Ruling, notation_of, spelt_out, told
+from featscale.values.numbers import MISSING, OTHER_MARK, Notation
 from featscale.values.units import shared_unit
 
 # How many cells are looked at: first a few, and more if those settle nothing.
@@ -130,6 +130,7 @@ def _judge(
 ) -> tuple[Ruling, list[Evidence]]:
     reading, separator = source.request.reading, files[0].separator
     missing = Notation(na=(*reading.na, *(origin.na if origin else ()))).missing
+    stored = _stored(origin, files, columns) if origin else (None, False)
 
     def gather(cells: int) -> list[Evidence]:
         evidence = [Evidence(name, name in named, units.get(name, "")) for name in columns]
@@ -139,7 +140,7 @@ def _judge(
 
     def decide(evidence: list[Evidence], wary: bool = False) -> Ruling:
         case = Case(evidence, separator, source.location.name)
-        return case.decide(*origin.marks_for(separator) if origin else (None, False), wary)
+        return case.decide(*stored, wary)
 
     evidence = gather(_FEW_CELLS)
     if marks := told(reading.decimal, reading.thousands):
@@ -150,7 +151,8 @@ def _judge(
             return ruling, evidence
     evidence = gather(_MANY_CELLS)
     ruling = decide(evidence)
-    if ruling.notation.settled or separator in (",", "") or not _has_decimal_commas(files, columns):
+    is_clear = ruling.notation.settled or separator in (",", "")
+    if is_clear or not any(column.shows_comma for column in _untouched(files, columns)):
         return ruling, evidence
     # The other columns settle nothing, but they are a reason to doubt 1.234. And whole numbers
     # between semicolons, once scaled, should be written like their neighbours.
@@ -158,14 +160,25 @@ def _judge(
     return replace(decide(evidence, wary=True), notation=Notation(decimal, wary=True)), evidence
 
 
-def _has_decimal_commas(files: list[File], scaled: Sequence[str]) -> bool:
+def _untouched(files: list[File], scaled: Sequence[str]) -> list[Evidence]:
+    """What the other columns of numbers show."""
     others = [
         Evidence(name, named=False) for name in sorted(set(files[0].names).difference(scaled))
     ]
     samples = first_cells(files, [column.name for column in others], _EVERY_ROW, _FEW_CELLS)
     for column, sample in zip(others, samples, strict=True):
         column.add(sample, MISSING)
-    return any(column.counts and column.shows_comma for column in others)
+    return [column for column in others if column.counts]
+
+
+def _stored(origin: Origin, files: list[File], scaled: Sequence[str]) -> tuple[Marks | None, bool]:
+    """Version 1 kept a thousands mark even if none was in use, so other columns can refute it."""
+    marks, same_separator = origin.marks_for(files[0].separator)
+    if marks and marks.thousands and origin.layout.owns_marks and files[0].separator:
+        shown = {clue for column in _untouched(files, scaled) for clue in column.clues}
+        if ("decimal", OTHER_MARK[marks.decimal]) in shown:
+            marks = Marks(marks.decimal)
+    return marks, same_separator
 
 
 def first_cells(

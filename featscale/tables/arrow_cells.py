@@ -1,5 +1,6 @@
 """Cells that are already typed: a batch of a Parquet file, or some rows of a DataFrame."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
+import orjson
 import pyarrow as pa
 from pyarrow import types
 
@@ -82,17 +84,32 @@ def as_text(column: Any) -> Any:
             if b"\0" in raw or b"out of range" in raw:
                 raise ValueError(kind)
         return text
-    import orjson
+    return pa.array(map(_spell, _python_values(column)), pa.large_string())
 
-    def plain(value: Any) -> str:
-        return value.decode() if isinstance(value, bytes) else str(value)
 
-    def spell(value: Any) -> str | None:
-        if isinstance(value, list | dict | np.ndarray):
-            return orjson.dumps(value, plain, orjson.OPT_SERIALIZE_NUMPY).decode()
-        return None if value is None else plain(value)
+def _spell(value: Any) -> str | None:
+    if not isinstance(value, list | dict | np.ndarray):
+        return None if value is None else _plain(value)
+    if b"null" in (text := orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY)):
+        text = orjson.dumps(_with_infinities(value), _plain, orjson.OPT_SERIALIZE_NUMPY)
+    return text.decode()
 
-    return pa.array(map(spell, _python_values(column)), pa.large_string())
+
+def _plain(value: Any) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _with_infinities(value: Any) -> Any:
+    """orjson would write them as null. This is how Python's own JSON spells them."""
+    if isinstance(value, np.ndarray) and np.isinf(value).any():
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _with_infinities(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_infinities, value))
+    if isinstance(value, float) and math.isinf(value):
+        return orjson.Fragment("Infinity" if value > 0 else "-Infinity")
+    return value
 
 
 def _python_values(column: Any) -> Iterable[Any]:

@@ -204,7 +204,7 @@ class Location:
             # A store's answer may quote the key that it was given.
             for secret in re.findall(r"://([^:]+):(.+)@", self.store):
                 cause = re.sub("|".join(re.escape(unquote(s)) for s in secret), "***", cause)
-            if re.search("LogicalType that is not recognized", cause):
+            if re.search("LogicalType that is not recognized|not implemented", cause):
                 hint = "Unless it is damaged, a column's type needs a newer pyarrow."
             elif verb == "read" and not number and not cause.startswith(_STORE_ANSWERS):
                 hint = "The file is damaged or cut short; get it again."

@@ -139,3 +139,14 @@ def test_marks_and_tokens_of_version_1_mean_what_they_did(cli):
 def test_keys_of_version_1_for_periods_and_durations_still_match(cli):
     result = cli("transform", FIRST / "reading/spans.parquet", "-p", FIRST / "reading/spans.json")
     assert result.numbers("x").tolist() == [-1, 1, -1, 1]
+
+
+def test_other_columns_can_refute_a_thousands_mark_of_version_1(cli):
+    """It was fitted on 1,5 and the like, between semicolons."""
+    sidecar = FIRST / "reading/unused_thousands.json"
+    points = write("a.csv", "x;t\n1.250;0.5\n2.375;0.25\n")
+    assert "unclear whether the point" in cli("transform", points, "-p", sidecar, code=1).err
+    cli("transform", write("b.csv", "x;t\n1.250;0,5\n"), "-p", sidecar, "-o", "out.csv")
+    trained = np.array([1.5, 2.25, 3.5])
+    scaled = pd.read_csv("out.csv", sep=";", decimal=",").x[0]
+    assert scaled == pytest.approx((1250 - trained.mean()) / trained.std())

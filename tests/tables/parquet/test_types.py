@@ -292,3 +292,11 @@ def test_a_decimal_comma_alone_makes_no_thousands_of_an_untouched_column(cli):
     for option, cells in [("--decimal=,", ["1.250", "2.125"]), ("--thousands=.", [1250, 2125])]:
         cli("fit-transform", "a.csv", "-c", "x", option, "-o", "out.parquet")
         assert pq.read_table("out.parquet")["v"].to_pylist() == cells
+
+
+def test_nested_infinities_reach_csv(cli):
+    lists, bins = [[np.inf, -np.inf, 1.5], [None]], [{"low": -np.inf}, {"low": None}]
+    pq.write_table(pa.table({"x": [0.5, 2.5], "list": lists, "bin": bins}), "in.parquet")
+    result = cli("fit-transform", "in.parquet", "-p", "p.json")
+    assert list(map(json.loads, result.cells("list"))) == lists
+    assert list(map(json.loads, result.cells("bin"))) == bins
