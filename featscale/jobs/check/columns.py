@@ -46,7 +46,7 @@ class _Counted(NamedTuple):
 @dataclass(frozen=True)
 class _Count:
     binding: Binding
-    # For each column, the raw percentiles followed by the scaled ones.
+    # Columns × (below, up to) × the raw percentiles followed by the scaled ones.
     marks: Floats
     # For a plot.
     bins: Bins | None
@@ -61,9 +61,13 @@ class _Count:
         counts = np.empty((len(x), _COUNTS), np.intp)
         counts[:, 1] = np.count_nonzero(beyond, axis=1)
         ordered = np.sort(x, axis=1)
+        # If either side was stored as float32, the two are compared in that precision.
         ordered[binding.was_single] = single(ordered[binding.was_single])
-        for row, values, own in zip(counts, ordered, marks, strict=True):
-            row[0], row[2:] = np.searchsorted(values, np.nan), _ranks(values, own)
+        are_single = ((single(ordered) == ordered) | np.isnan(ordered)).all(axis=1)
+        for row, values, own, is_single in zip(counts, ordered, marks, are_single, strict=True):
+            below, up_to = single(own) if is_single else own
+            row[0] = values.searchsorted(np.nan)
+            row[2:] = np.append(values.searchsorted(below), values.searchsorted(up_to, "right"))
         if self.bins:
             counts = np.hstack([counts, self.bins.take(block.columns).count(x)])
         unseen = 0 if batch.group is None else np.count_nonzero(batch.group == 0)
@@ -77,19 +81,10 @@ def _marks(binding: Binding, percentiles: Floats) -> Floats:
     if not any(chain.by_row for chain in binding.model.chains):
         with suppress(CellError):
             scaled = binding.scale(Batch.of(percentiles))
-    return np.concatenate([percentiles, scaled], axis=1)
-
-
-def _ranks(ordered: Floats, marks: Floats) -> Ints:
-    """How many values lie below each mark, followed by how many lie up to it."""
-    # A value that was rounded otherwise, or stored as float32, is the same value. It must not
-    # move a heap of ties past a mark.
-    low, high = np.sort([marks * (1 - ROUNDING), marks * (1 + ROUNDING)], axis=0)
-    twins = single(marks)
-    below, first_twin = np.searchsorted(ordered, [low, twins])
-    up_to, after_twins = np.searchsorted(ordered, [high, twins], "right")
-    ties = after_twins - first_twin
-    return np.append(below - ties * (twins < low), up_to + ties * (twins > high))
+    marks = np.concatenate([percentiles, scaled], axis=1)
+    # A value that was rounded otherwise is the same value, and must not move a heap of ties past
+    # a mark.
+    return np.sort(np.stack([marks * (1 - ROUNDING), marks * (1 + ROUNDING)], axis=1), axis=1)
 
 
 def _distance(below: Floats, up_to: Floats) -> float:

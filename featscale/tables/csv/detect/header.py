@@ -67,11 +67,12 @@ class Top:
         def fit(row: Row) -> tuple[int, bool]:
             return len(names.intersection(map(fold, row.cells))), row.start + 1 == usual
 
-        matching = [
-            row
-            for row in rows[: 20 * bool(needed)]
-            if (not row.is_comment or len(row.cells) == width) and row.has(needed)
-        ]
+        matching = []
+        for row in rows[:20] if needed else ():
+            if (not row.is_comment or len(row.cells) == width) and row.has(needed):
+                matching.append(row)
+                if row.has(names):
+                    break
         if matching:
             return max(matching, key=fit)
 
