@@ -126,8 +126,8 @@ def _check_unlabelled(
     if not (gaps and roles) or (test and test.allowed):
         return
     # In a column such as `mode`, `train` beside gaps is a way to travel.
-    is_one_sided = None not in roles and (splits.is_flag(name) or splits.may_list_splits(name, ()))
-    if is_one_sided or (test and splits.is_named_for_splits(name)):
+    is_about_splits = splits.is_flag(name) or splits.may_be_named_for_splits(name)
+    if (is_about_splits and None not in roles) or (test and splits.is_named_for_splits(name)):
         sign = "=" if roles == {"held out"} else "!="
         options = " ".join(f"--where {shlex.quote(name + sign + gap)}" for gap in sorted(gaps))
         raise FeatscaleError(

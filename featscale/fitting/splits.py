@@ -20,6 +20,8 @@ _FILLERS = {"public", "private", "set", "data", "split"}
 _QUESTION = re.compile(r"is ?(train(ing)?|test|val|validation|h[eo]ld ?out)")
 _TRUTHS = {"true": True, "t": True, "false": False, "f": False}
 _ANSWERS = _TRUTHS | {"1": True, "yes": True, "y": True, "0": False, "no": False, "n": False}
+# How the name of a column of splits ends. The second kind may be `body_part` or `data_usage`.
+_SURE_NAMES, _DOUBTFUL_NAMES = "(split|k?fold)( id)?", "(sub|data)?set|part(ition)?|usage"
 # A column with more values than this is no list of splits.
 MOST_LABELS = 8
 
@@ -89,17 +91,20 @@ def is_validation(label: str) -> bool:
 
 
 def is_named_for_splits(column: str) -> bool:
-    return re.search(r"\b(split|k?fold)( id)?$", " ".join(words(column))) is not None
+    return _ends_with(_SURE_NAMES, column)
 
 
-def _may_be_named_for_splits(column: str) -> bool:
-    """Such a name is as likely to be `body_part` or `data_usage`."""
-    return re.search(r"\b((sub|data)?set|part(ition)?|usage)$", " ".join(words(column))) is not None
+def may_be_named_for_splits(column: str) -> bool:
+    return _ends_with(f"{_SURE_NAMES}|{_DOUBTFUL_NAMES}", column)
+
+
+def _ends_with(pattern: str, column: str) -> bool:
+    return re.search(rf"\b({pattern})$", " ".join(words(column))) is not None
 
 
 def may_list_splits(name: str, cells: Collection[str]) -> bool:
     """Judged by a column's name, or else by its first cells."""
-    if is_named_for_splits(name) or _may_be_named_for_splits(name):
+    if may_be_named_for_splits(name):
         return True
     labels = set(cells) - MISSING
     return len(labels) <= MOST_LABELS and any(label_role(x) for x in labels if x[0].isalpha())

@@ -130,7 +130,6 @@ def _judge(
 ) -> tuple[Ruling, list[Evidence]]:
     reading, separator = source.request.reading, files[0].separator
     missing = Notation(na=(*reading.na, *(origin.na if origin else ()))).missing
-    stored = _stored(origin, files, columns) if origin else (None, False)
 
     def gather(cells: int) -> list[Evidence]:
         evidence = [Evidence(name, name in named, units.get(name, "")) for name in columns]
@@ -145,6 +144,7 @@ def _judge(
     evidence = gather(_FEW_CELLS)
     if marks := told(reading.decimal, reading.thousands):
         return Ruling(replace(notation_of(marks), settled=True, stated=True), marks), evidence
+    stored = _stored(origin, files, columns) if origin else (None, False)
     with suppress(FeatscaleError):
         ruling = decide(evidence)
         if ruling.notation.settled and any(c.clues and c.counts for c in evidence):

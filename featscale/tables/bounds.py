@@ -79,9 +79,11 @@ def among_instants(
         wanted = rows & ~to_mask(pc.is_in(text, pa.array(notation.missing, text.type)))
         column, offsets = _parse(pc.if_else(wanted, text, None), form)
     ticks, tick = view(column.view(pa.int64())), _NANOSECONDS[column.type.unit]
-    rows = rows & to_mask(column.is_valid())
-    present, clocks = rows.copy(), set[int]()
-    for sign, instant in bounds if present.any() else ():
+    rows = present = rows & to_mask(column.is_valid())
+    clocks: set[int] = set()
+    if not present.any():
+        return rows, clocks
+    for sign, instant in bounds:
         assert isinstance(instant, Instant)
         # A bound without an offset is on the column's own clock.
         bound, values = instant.wall, ticks
@@ -97,7 +99,7 @@ def among_instants(
             clocks |= {int(np.min(own)), int(np.max(own))}
         # A bound between two ticks is rounded the way that keeps the answer.
         edge = -(-bound * 1000 // tick) if sign in ("<", ">=") else bound * 1000 // tick
-        rows &= SIGNS[sign](values, edge)
+        rows = rows & SIGNS[sign](values, edge)
     return rows, clocks
 
 

@@ -11,6 +11,7 @@ from featscale.values.numbers import MISSING
 
 # Short enough that no database finds it out of range.
 _NUMBER = "^[+-]?([0-9]{1,99}[.]?[0-9]{0,99}|[.][0-9]{1,99})([eE][+-]?[0-9]{1,2})?$"
+_VERY_LONG = re.compile("-?[0-9]{19,99}")
 _TEXT_TYPES = "^(varchar|text|char|enum)"
 # As pandas writes one. Neither database has nanoseconds.
 _DURATION = re.compile(r"(-?\d+) days \+?(\d\d):(\d\d):(\d\d)(?:\.(\d{6}))?")
@@ -57,7 +58,7 @@ def _durations(known: rules.Spellings) -> dict[str, int]:
 
 def _meanings(known: rules.Spellings) -> dict[rules.Meaning, str]:
     """With keys such as 1e+20, which Python spells in full and SQL has no integers for."""
-    long = (key for key in sorted(known.known) if re.fullmatch("-?[0-9]{19,99}", key))
+    long = sorted(filter(_VERY_LONG.fullmatch, known.known))
     vast = {float(key): key for key in long if 2**63 <= abs(float(key)) == abs(int(key))}
     return known.by_meaning | vast
 

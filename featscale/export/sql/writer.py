@@ -84,10 +84,11 @@ class Writer:
         if values.ndim == 1 and not constant.varies:
             text = self._literal(values[0])
             return Sql(text, binds=_SIGN if text.startswith("-") else _ATOM)
-        key = column, values.shape, values.tobytes()
+        content = values.tobytes()
+        key = column, values.shape, content
         if key not in self._written:
             if constant.varies:
-                label = self.labels.get(values.tobytes(), "constant")
+                label = self.labels.get(content, "constant")
                 name = self._name(f"{column}_{label}")
                 self.parameters[name] = [self._literal(value) for value in values]
                 self._written[key] = Sql(name, self.join_stage)

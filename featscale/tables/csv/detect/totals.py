@@ -44,9 +44,12 @@ def refuse_totals(
     """
     names = cells.file.names
     row = cells.rows - cells.padding - 1
-    highest = max(row + 1 - MOST_NOTES, 0)
-    while row > highest and _may_follow_totals(cells, row):
+    if row < 0:
+        return
+    highest, labels = max(row + 1 - MOST_NOTES, 0), _first_cells(cells, row)
+    while row > highest and _may_follow_totals(cells, row, labels):
         row -= 1
+        labels = _first_cells(cells, row)
     if row < int(whole):  # A table's first row has nothing above it to add up.
         return
 
@@ -57,7 +60,6 @@ def refuse_totals(
             f"or --skip-footer {footer} to keep it as data.",
         )
 
-    labels = _first_cells(cells, row)
     run = _labels_ending_at(cells, row, labels)
     row -= max(len(run) - 1, 0)
     # Among a few new rows, any category stands once, and numbers agree by chance.
@@ -128,9 +130,8 @@ def _first_cells(cells: CsvCells, row: int) -> list[str]:
     return [cell for (cell,) in cells.spellings(names, np.array([row]))]
 
 
-def _may_follow_totals(cells: CsvCells, row: int) -> bool:
+def _may_follow_totals(cells: CsvCells, row: int, labels: list[str]) -> bool:
     """A note that is padded with separators has only a first cell."""
-    labels = _first_cells(cells, row)
     is_statistic = _STATISTIC.fullmatch(labels[0]) and labels[0] != _first_cells(cells, row - 1)[0]
     return bool(is_statistic or cells.grid.has_only_first(row)) and not any(map(is_label, labels))
 
