@@ -571,3 +571,18 @@ def test_a_key_beyond_the_integers_of_sql_finds_its_group(fit, agree):
     data = rows(g=["1e+20", "1e+20", "b", "b"], x=[1.5, 2.5, 10.5, 30.5])
     fit(data, "--by", "g")
     assert agree(data, "--unseen", "global")["x"] == [-1, 1, -1, 1]
+
+
+def test_a_key_is_text_or_a_number_whatever_its_type_is_called(cli, db):
+    cli("fit", table("t.csv", id=range(4), g=[1.1, 1.1, 7, 7], x=[10, 30, 1, 3]), "--by", "g")
+    text = cli("export", "t.scaler.json", "--dialect", db.dialect, "--table", "typed").out
+    alias = "DOMAIN" if db.dialect == "postgres" else "TYPE"
+    db.connection.execute("CREATE TYPE version AS ENUM ('1.10')")
+    db.connection.execute(f"CREATE {alias} charge AS numeric(5, 2)")
+    load = "CREATE TABLE typed AS SELECT 0 AS id, CAST('1.10' AS {}) AS g, 30 AS x"
+    db.connection.execute(load.format("charge"))
+    assert db.query(text)["x"] == [1]
+    db.connection.execute("DROP TABLE typed")
+    db.connection.execute(load.format("version"))
+    with pytest.raises(db.error, match="group that training lacked"):
+        db.query(text)

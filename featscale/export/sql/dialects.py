@@ -77,6 +77,7 @@ DUCKDB = Dialect(
         "list": "CAST('[{0}]' AS float8[])",
         "nfc": "nfc_normalize({0})",
         "type": "lower(typeof({0}))",
+        "is text": "regexp_matches(typeof({0}), '^(VARCHAR|ENUM)')",
         "matches": "regexp_matches({0}, {1})",
         "count up to": "len([knot FOR knot IN {1} IF knot <= {0}])",
     },
@@ -97,6 +98,8 @@ POSTGRES = Dialect(
         "list": "CAST('{{{0}}}' AS float8[])",
         "nfc": "normalize({0}, NFC)",
         "type": "CAST(pg_typeof({0}) AS text)",
+        # By its category, because an enum or a domain can have any name.
+        "is text": "(pg_typeof({0}) IN (SELECT oid FROM pg_type WHERE typcategory IN ('S', 'E')))",
         "matches": "({0} ~ {1})",
         "count up to": "width_bucket({0}, {1})",
     },

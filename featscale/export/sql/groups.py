@@ -12,7 +12,6 @@ from featscale.values.numbers import MISSING
 # Short enough that no database finds it out of range.
 _NUMBER = "^[+-]?([0-9]{1,99}[.]?[0-9]{0,99}|[.][0-9]{1,99})([eE][+-]?[0-9]{1,2})?$"
 _VERY_LONG = re.compile("-?[0-9]{19,99}")
-_TEXT_TYPES = "^(varchar|text|char|enum)"
 # As pandas writes one. Neither database has nanoseconds.
 _DURATION = re.compile(r"(-?\d+) days \+?(\d\d):(\d\d):(\d\d)(?:\.(\d{6}))?")
 
@@ -90,7 +89,7 @@ def _meaning_of_text(key: Expr, known: rules.Spellings) -> Expr:
     )
     if known.typed:
         return Expr("concat", "=", meant)
-    written: Any = Expr("matches", Expr("type", Identifier(key.column)), _TEXT_TYPES)
+    written: Any = Expr("is text", Identifier(key.column))
     code = matches(rules.CODE) | (matches(missing) & ~matches("^$"))
     return case((~written, Expr("concat", "=", meant)), (~code, Expr("concat", "~", meant)))
 
