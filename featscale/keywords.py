@@ -16,12 +16,18 @@ type Pairs = Mapping[str, object] | Texts
 
 def texts(value: object) -> tuple[str, ...]:
     if isinstance(value, Mapping):
-        if empty := [str(key) for key, items in value.items() if not texts(items)]:
-            raise UsageError(f"the list of values for {quote(empty[0])} is empty")
-        return tuple(f"{key}={item}" for key, items in value.items() for item in texts(items))
-    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(pair for key, items in value.items() for pair in _pairs(str(key), items))
+    is_scalar = isinstance(value, str) or getattr(value, "shape", None) == ()
+    if isinstance(value, Iterable) and not is_scalar:
         return tuple(map(str, value))
     return (str(value),)
+
+
+def _pairs(key: str, items: object) -> list[str]:
+    if not (values := texts(items)):
+        raise UsageError(f"the list of values for {quote(key)} is empty")
+    # A value's own = would be read as part of the sign ==.
+    return [f"{key}{'==' if value.startswith('=') else '='}{value}" for value in values]
 
 
 def as_options(given: Mapping[str, Any], *groups: Any) -> list[Any]:

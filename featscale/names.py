@@ -27,7 +27,8 @@ def pools(shared: str | Iterable[str | Iterable[object]]) -> list[str]:
     """For `--shared`: `["a", "b"]` is one pool. `["a,b", "c*"]` and a list of lists are several."""
     items = [shared] if isinstance(shared, str) else shared
     found = [
-        ",".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items
+        ",".join(map(str, x)) if isinstance(x, Iterable) and not isinstance(x, str) else str(x)
+        for x in items
     ]
     return (
         found

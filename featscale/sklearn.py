@@ -17,7 +17,7 @@ from featscale.extras import require
 from featscale.keywords import Path, Texts
 from featscale.names import positional_names
 from featscale.options import OutOfRange, Policy, Unseen
-from featscale.tables.memory import is_numbered, is_pandas
+from featscale.tables.memory import is_numbered, is_pandas, not_a_table
 from featscale.tables.memory.array import Array
 from featscale.tables.memory.arrow_frame import as_frame
 
@@ -181,10 +181,17 @@ class FeatScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         self._check_policy()
         data = _table(X)
         validate_data(self, _checkable(data), skip_check_array=True)
+        self._unnamed = _unnamed_labels(data)
         return data
 
     def _labels(self, data: Any) -> list[str]:
         """What the scaler calls the columns of `data`."""
+        given, fitted = _unnamed_labels(data), getattr(self, "_unnamed", [])
+        if given != fitted and set(given) == set(fitted):
+            raise UsageError(
+                "X has the columns of fit in another order",
+                "Labels that are not strings are matched by position, so put them back in order.",
+            )
         return list(getattr(self, "feature_names_in_", positional_names(self.n_features_in_)))
 
 
@@ -241,6 +248,8 @@ def _table(X: Any) -> Any:
     """A table as it is, and anything else as an array. Large integer keys would merge as floats."""
     if is_pandas(X, "DataFrame") or (not isinstance(X, np.ndarray) and as_frame(X) is not None):
         return X
+    if hasattr(X, "collect") or type(X) is dict:
+        raise not_a_table(X)
     X = np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
     return check_array(
         X, dtype=(np.float64, np.int64, np.uint64), ensure_all_finite="allow-nan", input_name="X"
@@ -256,6 +265,10 @@ def _own_names(data: Any) -> list[str]:
     """Labels other than strings are no names to scikit-learn."""
     labels = list(getattr(data, "column_names", getattr(data, "columns", [])))
     return labels if all(isinstance(label, str) for label in labels) else []
+
+
+def _unnamed_labels(data: Any) -> list[Any]:
+    return list(data.columns) if is_pandas(data, "DataFrame") and not _own_names(data) else []
 
 
 def _named(data: Any, labels: Sequence[Any]) -> Any:
@@ -298,6 +311,6 @@ def _like(data: Any, table: Any) -> Any:
     if isinstance(table, Array):
         return table.values.copy()
     # Names must agree with `get_feature_names_out`.
-    if is_pandas(data, "DataFrame") and not _own_names(data):
+    if _unnamed_labels(data):
         return _named(table, data.columns.copy())
     return table

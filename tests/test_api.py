@@ -1,4 +1,5 @@
 import pickle
+from datetime import timedelta
 from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
@@ -249,3 +250,58 @@ def test_a_series_of_another_name_is_not_scaled_as_the_only_column():
         scaler.transform(frame.price)
     assert featscale.fit(frame[["area"]].to_numpy()).transform(frame.area).tolist() == [-1, 1]
     assert scaler.inverse(pd.Series([1.0], name="predicted")).tolist() == [2.5]
+
+
+@pytest.mark.parametrize("folds", [iter([0, 1]), map(int, "01"), np.array([0, 1]), {0, 1}])
+def test_any_iterable_of_values_selects_the_training_rows(folds):
+    frame = pd.DataFrame({"x": [1.0, 2, 3, 4, 100, 200], "fold": [0, 0, 1, 1, 2, 2]})
+    assert featscale.fit(frame, columns="x", where={"fold": folds}).params["x"][0]["mean"] == 2.5
+
+
+@pytest.mark.parametrize(("value", "mean"), [("=a", 1.5), ("a", 20), (np.array("a"), 20)])
+def test_a_value_to_select_is_taken_as_it_is(value, mean):
+    frame = pd.DataFrame({"x": [1.0, 2, 10, 30], "g": ["=a", "=a", "a", "a"]})
+    assert featscale.fit(frame, where={"g": value}).params["x"][0]["mean"] == mean
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [b"\xc8", b"\xc9"],
+        pd.Categorical([1, "a"]),
+        [timedelta(days=1), timedelta(days=1, seconds=61, microseconds=5)],
+        [timedelta(hours=-1), timedelta(0)],
+    ],
+)
+def test_unusual_keys_stay_apart_in_a_frame_and_in_a_row(keys):
+    frame = pd.DataFrame({"g": pd.Series(keys).repeat(2), "x": [1.0, 2, 10, 30]})
+    scaler = featscale.fit(frame, by="g")
+    assert scaler.transform(frame).x.tolist() == [-1, 1, -1, 1]
+    assert scaler.transform({"g": keys[0], "x": 2})["x"] == 1
+    assert scaler.transform({"g": keys[1], "x": 10})["x"] == -1
+
+
+def test_a_row_of_a_frame_is_not_scaled_as_the_only_column():
+    scaler = featscale.fit(pd.DataFrame({"x": [0.5, 2.5]}))
+    row = pd.DataFrame({"x": [2.5], "id": [77]}).iloc[0]
+    with pytest.raises(FeatscaleError, match="a row, not a column"):
+        scaler.transform(row)
+    assert scaler.transform(row.to_dict()) == {"x": 1, "id": 77}
+
+
+def test_a_footer_is_not_silently_fitted_in_a_frame():
+    with pytest.raises(FeatscaleError, match="skip_footer is for CSV"):
+        featscale.fit(pd.DataFrame({"x": [0.5, 2.5, 3.0]}), skip_footer=1)
+
+
+def test_the_result_has_attrs_of_its_own(scaler):
+    frame = pd.DataFrame({"age": [30], "income": [2.0]})
+    frame.attrs = {"units": {"age": "years"}}
+    scaler.transform(frame).attrs["units"]["age"] = "none"
+    assert frame.attrs == {"units": {"age": "years"}}
+
+
+def test_pools_may_be_slices_of_the_column_index():
+    frame = pd.DataFrame({"a": [0.5, 1], "b": [1, 1.5], "c": [2.5, 3], "d": [3, 3.5]})
+    params = featscale.fit(frame, shared=[frame.columns[:2], frame.columns[2:]]).params
+    assert [params[name][0]["mean"] for name in "abcd"] == [1, 1, 3, 3]

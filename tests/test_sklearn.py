@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
@@ -220,3 +221,17 @@ def test_weights_leave_large_integer_keys_apart():
     X = np.array([[2**53, 1], [2**53, 3], [2**53 + 1, 100], [2**53 + 1, 300]])
     scaled = FeatScaler(columns=1, by=0).fit(X, sample_weight=np.ones(4)).transform(X)
     assert scaled[:, 1].tolist() == [-1, 1, -1, 1]
+
+
+def test_integer_labels_in_another_order_are_refused(x):
+    years = pd.DataFrame(x, columns=[2020, 2021, 2022])
+    scaler = FeatScaler().fit(years)
+    for call in (scaler.transform, scaler.inverse_transform):
+        with pytest.raises(ValueError, match="another order"):
+            call(years[[2021, 2020, 2022]])
+    assert_array_equal(scaler.transform(x), scaler.transform(years))
+
+
+def test_a_lazy_frame_is_told_to_be_collected():
+    with pytest.raises(featscale.FeatscaleError, match=r"collect\(\)"):
+        FeatScaler().fit(pl.LazyFrame({"x": [0.5, 1.5]}))

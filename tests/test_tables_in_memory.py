@@ -266,3 +266,12 @@ def test_changing_a_result_leaves_the_callers_frame_alone(columns):
         result.iloc[0] = 0
         result.index.name = "changed"
     pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(10, 18, 2), pd.RangeIndex(4, name="row")])
+def test_an_arrow_table_keeps_the_index_of_the_rows_that_are_not_dropped(index):
+    scaler = featscale.fit(pd.DataFrame({"x": [0.5, 4.5]}))
+    data = pa.Table.from_pandas(pd.DataFrame({"x": [0.5, 99, 2.5, 4.5]}, index=index))
+    result = scaler.transform(data, out_of_range="drop").to_pandas()
+    assert result.x.to_dict() == {index[0]: -1, index[2]: 0, index[3]: 1}
+    assert result.index.name == index.name

@@ -15,6 +15,7 @@ from featscale.jobs.session import Session
 from featscale.model.model import Model
 from featscale.names import Names, positional_names
 from featscale.options import Policy, Reading, Running, Undoing
+from featscale.tables.memory import is_pandas
 from featscale.tables.memory.series import Series, as_series
 
 
@@ -38,6 +39,9 @@ class InMemory:
         if series is None or (getattr(data, "ndim", 1) == 2 and not is_named):
             by_map = isinstance(how, Undoing) and how.map
             return self._table(data, how, None if by_map else self._model)
+        has_labels = is_pandas(data, "Series") and data.index.dtype.kind == "O"
+        if has_labels and all(name in data.index for name in self._model.columns):
+            raise UsageError("this Series is a row, not a column", "Give its to_dict().")
         name = self._name(series, how)
         how = replace(how, columns=(), map=()) if isinstance(how, Undoing) else how
         return series.restore(self._table(series.as_table(name), how, None))

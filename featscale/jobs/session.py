@@ -60,6 +60,8 @@ class Session:
     ) -> Scan:
         """`data` is a path or a table in memory. `Request` explains the rest."""
         is_path = isinstance(data, str | os.PathLike)
+        if reading.skip_footer and not is_path:
+            raise UsageError("skip_footer is for CSV files", "Drop those rows from the table.")
         if address := self._running.scheduler:
             if not is_path:
                 raise UsageError(

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import repeat
 from numbers import Number
@@ -86,8 +86,17 @@ def of_value(value: Any) -> tuple[str, bool]:
     """A Python value as a key, and whether it is a typed number."""
     if is_null(value):
         return "", True
-    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return canonical(text), isinstance(value, Number)
+    return canonical(text_of(value)), isinstance(value, Number)
+
+
+def text_of(value: object) -> str:
+    """Unequal bytes stay unequal, and a duration is written as pandas writes it."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if type(value) is timedelta:
+        clock = (datetime.min + value % timedelta(days=1)).time()
+        return f"{value.days} days {'+' * (value.days < 0)}{clock}"
+    return str(value)
 
 
 def meaning(key: str, notation: Notation) -> Meaning | None:

@@ -32,9 +32,13 @@ def open_table(data: Any, model: Model | None) -> MemoryFile:
 
     if (frame := as_frame(data)) is not None:
         return ArrowFile.of(frame, data)
+    raise not_a_table(data)
+
+
+def not_a_table(data: object) -> UsageError:
     is_lazy = hasattr(data, "collect")
     hint = "Call its collect() first." if is_lazy else "pandas.DataFrame(data) may make one."
-    raise UsageError(
+    return UsageError(
         f"expected a path, a pandas or polars DataFrame, an Arrow table or a 2-D NumPy array, "
         f"not {type(data).__name__}",
         hint,

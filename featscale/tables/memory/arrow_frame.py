@@ -15,7 +15,7 @@ from featscale.tables.arrow_cells import ArrowCells, kind_of
 from featscale.tables.blocks import Block, Kind
 from featscale.tables.location import Location
 from featscale.tables.memory.base import MemoryFile
-from featscale.tables.parquet.records import pandas_kinds, pandas_record, retyped
+from featscale.tables.parquet.records import RangeIndex, pandas_kinds, pandas_record, retyped
 
 _BEYOND_ARROW = (nw.Int128, nw.UInt128, nw.Object)
 
@@ -44,6 +44,16 @@ def _filtered(column: Any, kept: Mask) -> Any:
     masks = np.split(kept, np.cumsum([len(chunk) for chunk in column.chunks])[:-1])
     pairs = zip(column.chunks, masks, strict=True)
     return pa.chunked_array([take(chunk, np.flatnonzero(mask)) for chunk, mask in pairs])
+
+
+def _only(table: Any, kept: Mask) -> Any:
+    """As in Parquet output, an index that was only implied stays if it says anything."""
+    schema, columns = table.schema, [_filtered(column, kept) for column in table.columns]
+    index = RangeIndex.of(pandas_record(schema.metadata), len(table))
+    if index and (index.is_shifted or index.name is not None):
+        schema = index.added_to(schema, index.column_name(schema.names))
+        columns.append(index.at(np.flatnonzero(kept)))
+    return pa.table(columns, schema=schema)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,8 +111,7 @@ class ArrowFile(MemoryFile):
         if not isinstance(result, pa.Table):
             return result if kept.all() else frame[np.flatnonzero(kept)].to_native()
         if not kept.all():
-            columns = (_filtered(column, kept) for column in result.columns)
-            result = pa.table(list(columns), schema=result.schema)
+            result = _only(result, kept)
         if records := result.schema.metadata:
             result = result.replace_schema_metadata(retyped(records, scaled, "float64"))
         if self.is_batch:

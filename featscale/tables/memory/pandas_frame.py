@@ -1,6 +1,7 @@
 """A pandas DataFrame as a file. Arrow would lose its index, its labels and its mixed columns."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Number
@@ -14,6 +15,7 @@ from featscale.tables.arrow_cells import ArrowCells
 from featscale.tables.blocks import Block, Kind, unique_names
 from featscale.tables.location import Location
 from featscale.tables.memory.base import MemoryFile
+from featscale.values.keys import text_of
 
 
 def _cell_text(value: Any, decimal: str = ".") -> str | None:
@@ -21,9 +23,7 @@ def _cell_text(value: Any, decimal: str = ".") -> str | None:
     if isinstance(value, Number):
         text = repr(float(value)) if isinstance(value, float | np.floating) else str(value)
         return text.replace(".", decimal)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return None if value is None else str(value)
+    return None if value is None else text_of(value)
 
 
 @dataclass
@@ -100,7 +100,7 @@ class PandasFile(MemoryFile):
         joined = pd.concat([pd.DataFrame(y.T, copy=False), rest], axis=1, ignore_index=True)
         result = joined.iloc[:, np.argsort(np.concatenate([positions, others]))]
         result.columns, result.index = frame.columns.copy(), frame.index.copy()
-        result.attrs = frame.attrs
+        result.attrs = deepcopy(frame.attrs)
         return result if kept.all() else result[kept]
 
     def read(self, block: Block, names: Sequence[str] | None) -> ArrowCells:
@@ -128,6 +128,8 @@ def _kind(dtype: Any) -> Kind | None:
 def _to_arrow(values: Any, decimal: str = ".") -> Any:
     import pandas as pd
 
+    if isinstance(values, pd.Categorical) and values.categories.inferred_type.startswith("mixed"):
+        values = pd.arrays.NumpyExtensionArray(np.asarray(values, object))
     if type(values) in (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray):
         values = np.asarray(values)
         if values.dtype.kind not in "iufb":

@@ -1,11 +1,10 @@
 """A Parquet file, read in batches so that even one huge row group stays out of memory."""
 
-import json
 import os
 import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
@@ -18,13 +17,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featscale.errors import FeatscaleError, quote
-from featscale.tables.arrow import from_numbers, widened
+from featscale.tables.arrow import widened
 from featscale.tables.arrow_cells import BatchCells, decoded, is_label, is_numeric, kind_of
 from featscale.tables.blocks import Block, File, Part, Span, block_cells, block_rows
 from featscale.tables.location import Location
 from featscale.tables.parquet import Parquet
 from featscale.tables.parquet.int96 import safe_unit
-from featscale.tables.parquet.records import pandas_kinds, pandas_record
+from featscale.tables.parquet.records import RangeIndex, pandas_kinds, pandas_record
 from featscale.workers.pool import ShortPart
 
 _PREVIEW_ROWS = 256
@@ -90,8 +89,7 @@ class ParquetFile(File):
     narrow: frozenset[str]
     # The columns that may hold INT96 timestamps.
     nanoseconds: frozenset[str]
-    # A pandas RangeIndex, which only the metadata holds: its name, start and step.
-    implied: tuple[str | None, int, int] | None
+    implied: RangeIndex | None
     # The name of the column that stands for it, once `with_index` has made one.
     index_column: str | None = None
 
@@ -125,7 +123,7 @@ class ParquetFile(File):
             texts=frozenset(name for name, kind in others.items() if is_label(decoded(kind))),
             widths={name: kind.byte_width for name, kind in kinds.items() if name not in others},
             nanoseconds=frozenset(name for name, kind in others.items() if "[ns]" in str(kind)),
-            implied=_range_index(record, metadata.num_rows),
+            implied=RangeIndex.of(record, metadata.num_rows),
         )
 
     @property
@@ -156,27 +154,20 @@ class ParquetFile(File):
 
     @property
     def has_shifted_index(self) -> bool:
-        return self.implied is not None and self.implied[1:] != (0, 1)
+        return self.implied is not None and self.implied.is_shifted
 
     def with_index(self, unnamed: bool) -> ParquetFile:
-        if self.implied is None or ((name := self.implied[0]) is None and not unnamed):
+        if self.implied is None or (self.implied.name is None and not unnamed):
             return self
-        column = "__index_level_0__" if name is None or name in self.names else name
+        column = self.implied.column_name(self.names)
         return replace(self, names=(*self.names, column), index_column=column)
 
     def schema(self) -> Any:
         with self.reader(None) as parquet:
             schema = self.widen(parquet.schema_arrow)
-        if not (self.implied and self.index_column):
-            return schema
-        # The index is recorded as pandas would record it.
-        record: dict[str, Any] = pandas_record(schema.metadata) | {
-            "index_columns": [self.index_column]
-        }
-        kind = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
-        record["columns"].append({"name": self.implied[0], "field_name": self.index_column} | kind)
-        metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
-        return schema.append(pa.field(self.index_column, pa.int64())).with_metadata(metadata)
+        if self.implied and self.index_column:
+            return self.implied.added_to(schema, self.index_column)
+        return schema
 
     def widen(self, schema: Any) -> Any:
         for position in (i for i in map(schema.get_field_index, self.narrow) if i >= 0):
@@ -230,9 +221,8 @@ class ParquetFile(File):
         if batch is None:
             batch = self._fetch(span, self.stored(names))
         if self.implied and self.index_column:
-            _, start, step = self.implied
-            rows = np.arange(span.start, span.start + span.size, dtype=np.int64)
-            batch = batch.append_column(self.index_column, from_numbers(start + step * rows))
+            rows = np.arange(span.start, span.start + span.size)
+            batch = batch.append_column(self.index_column, self.implied.at(rows))
         return BatchCells.of(batch, self.location.name, span.start, self.notation)
 
     def _fetch(self, span: Span, names: list[str] | None) -> Any:
@@ -348,12 +338,3 @@ def _stretches(metadata: Any) -> Iterator[_Stretch]:
             if rows:
                 yield _Stretch(range(first, stop), starts[first], rows)
             first = stop
-
-
-def _range_index(record: dict[str, Any], rows: int) -> tuple[str | None, int, int] | None:
-    with suppress(KeyError, TypeError, ValueError):
-        (index,) = record["index_columns"]
-        if len(range(index["start"], index["stop"], index["step"])) == rows:
-            name = index["name"]
-            return None if name is None else str(name), index["start"], index["step"]
-    return None

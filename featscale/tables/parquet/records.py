@@ -2,12 +2,15 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pyarrow as pa
 
+from featscale.arrays import Ints
+from featscale.tables.arrow import from_numbers
 from featscale.tables.blocks import Kind
 from featscale.tables.writer import with_floats
 
@@ -34,6 +37,41 @@ def pandas_kinds(record: dict[str, Any]) -> dict[str, Kind]:
             if column["pandas_type"] == "categorical":
                 kinds.setdefault(column["field_name"], Kind.CATEGORY)
     return kinds
+
+
+class RangeIndex(NamedTuple):
+    """An index that only pandas' record holds. It needs a column once rows go, or the record."""
+
+    name: str | None
+    start: int
+    step: int
+
+    @classmethod
+    def of(cls, record: dict[str, Any], rows: int) -> Self | None:
+        with suppress(KeyError, TypeError, ValueError):
+            (index,) = record["index_columns"]
+            if len(range(index["start"], index["stop"], index["step"])) == rows:
+                name = index["name"]
+                return cls(None if name is None else str(name), index["start"], index["step"])
+        return None
+
+    @property
+    def is_shifted(self) -> bool:
+        return (self.start, self.step) != (0, 1)
+
+    def column_name(self, taken: Collection[str]) -> str:
+        return "__index_level_0__" if self.name is None or self.name in taken else self.name
+
+    def at(self, rows: Ints) -> Any:
+        return from_numbers((self.start + self.step * rows).astype(np.int64, copy=False))
+
+    def added_to(self, schema: Any, column: str) -> Any:
+        """With that column at the end, recorded as pandas would record it."""
+        record: dict[str, Any] = pandas_record(schema.metadata) | {"index_columns": [column]}
+        kind = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+        record["columns"].append({"name": self.name, "field_name": column} | kind)
+        metadata = schema.metadata | {b"pandas": json.dumps(record).encode()}
+        return schema.append(pa.field(column, pa.int64())).with_metadata(metadata)
 
 
 def retyped(records: dict[bytes, bytes], names: Sequence[str], dtype: str) -> dict[bytes, bytes]:
