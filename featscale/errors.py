@@ -80,7 +80,7 @@ def visible(text: str) -> str:
 
 def without_credentials(message: str) -> str:
     """For a message that quotes an argument, perhaps cut short, as it was typed."""
-    return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:[^@\s\"]*@?", "", message)
+    return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:(?! )[^@\s\"]*@?", "", message)
 
 
 def as_utf8(argument: str) -> str:

@@ -110,9 +110,10 @@ class Filter(Options):
             return
         if not _DATE_FORMAT.fullmatch(form):
             raise UsageError(
-                f"--date-format takes a strptime format with a year, not {quote(form)}",
-                "For example: %d/%m/%Y. Each field stands once. An offset, %z, must come last, and "
-                "a zone's name is written out.",
+                f"--date-format cannot use {quote(form)}",
+                "It needs a year, as in %d/%m/%Y, and takes each of these once: "
+                "%Y %y %m %b %B %d %j %a %A %H %I %p %M %S %f\n"
+                "An offset, %z, must come last, and a zone's name is written out.",
             )
         # With %M for %m, every date would fall in January, and so pass for an earlier one.
         used = set(re.findall("%(.)", form))

@@ -27,6 +27,12 @@ def check_training_rows(source: Source, plan: Plan, found: Survey, force: bool |
     return check_pooling(source, used, force) | _check_split_columns(source, plan, found, force)
 
 
+def held_out_note(source: Source) -> str:
+    return (
+        f"{source.location.name} is named like held-out data, or its rows are labelled so; is it?"
+    )
+
+
 def check_pooling(source: Source, used: Sequence[File], force: bool | None) -> bool:
     """`used` are the files that have training rows. Returns whether they are held out by name."""
     paths = [file.relative.split("/") for file in used]
@@ -99,6 +105,7 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
         held = [label for label, role in roles.items() if role == "held out"]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
+        held_out |= len(held) == len(roles) and splits.is_named_for_splits(name)
         if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
             held_out |= (

@@ -103,7 +103,7 @@ def learn(scan: Scan, recipe: Recipe, reread: bool = False) -> Fitted:
     profile = Profile.of(moments, sample, found.rows).take(_order(assigned))
     remarks += filter(None, [selection.ruling.note])
     if held_out:
-        remarks.append(f"{source.location.name} is named like held-out data; is it?")
+        remarks.append(leaks.held_out_note(source))
     model = Model(origin, plan.target, chains, profile, grouping)
     cache = reader.cache and replace(reader.cache, drain=True)
     lines = summary(model, left, remarks)

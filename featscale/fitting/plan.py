@@ -43,22 +43,18 @@ def parse_choices(recipe: Recipe) -> tuple[Choice | None, list[tuple[str, Choice
         columns, equals, chain = text.rpartition("=")
         if not equals:
             raise UsageError(f"-s takes COLS=CHAIN, not {quote(text)}", "For example: -s price=log")
-        scales.append((columns, _choice(chain, option, recipe)))
-    return _choice(recipe.method, 0, recipe), scales
+        scales.append((columns, _choice(chain, option)))
+        if not isinstance(text, FromFile):  # Which a typed -s may yet override.
+            _check_weight(scales[-1][1], recipe)
+    _check_weight(default := _choice(recipe.method, 0), recipe)
+    return default, scales
 
 
-def _choice(text: str, option: int, recipe: Recipe) -> Choice | None:
+def _choice(text: str, option: int) -> Choice | None:
     if (text := text.strip().lower()) == NONE:
         return None
     steps, auto = re.subn(rf"(^|\+)\s*{AUTO}$", "", text)
     choice = Choice(() if text == AUTO else parse_chain(steps), bool(auto))
-    unweighted = [str(call) for call in choice.calls if not call.kind.takes_weights(*call.args)]
-    if recipe.weight is not None and (unweighted or auto):
-        raise UsageError(
-            f"{[*unweighted, AUTO][0]} cannot be fitted with --weight",
-            "Weights are for the steps that rest on the mean and σ: standard, divstd, tanh, "
-            "logistic, fill:mean and zca.",
-        )
     return replace(choice, option=option) if choice.by_row else choice
 
 
@@ -158,6 +154,8 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
         else:
             automatic.append(name)
     _check_widths(Counter([*named.values(), *[default] * len(automatic)]))
+    for choice in dict.fromkeys(named.values()):
+        _check_weight(choice, recipe)
     weights = None if weight is None else weight_of(weight, source, where)
     return Plan(target, by, where, weights, named, automatic, default, left)
 
@@ -216,6 +214,18 @@ def _pooled(pool: int, members: dict[str, Choice | None]) -> dict[str, Choice | 
     if mixing := [call.name for call in choice.calls if call.kind.by_row]:
         raise UsageError(f"{mixing[0]} already joins its columns, and cannot go with --shared")
     return dict.fromkeys(members, replace(choice, pool=pool))
+
+
+def _check_weight(choice: Choice | None, recipe: Recipe) -> None:
+    if choice is None or recipe.weight is None:
+        return
+    unweighted = [str(call) for call in choice.calls if not call.kind.takes_weights(*call.args)]
+    if unweighted or choice.auto:
+        raise UsageError(
+            f"{[*unweighted, AUTO][0]} cannot be fitted with --weight",
+            "Weights are for the steps that rest on the mean and σ: standard, divstd, tanh, "
+            "logistic, fill:mean and zca.",
+        )
 
 
 def _check_widths(columns: Counter[Choice | None]) -> None:

@@ -52,7 +52,11 @@ def configured(path: Any, given: Mapping[str, Any], fits: bool = True) -> dict[s
 
 def _subject(condition: str) -> tuple[str, str]:
     """Its column, and which way it points."""
-    column, sign, _ = split(condition, None)
+    column, sign, value = split(condition, None)
+    # A bound holds no sign, so this one is part of the column's name.
+    while sign in SIGNS and re.search("[<>=]", value):
+        rest, later, value = split(value, None)
+        column, sign = column + sign + rest, later
     return fold(column), sign[:1]
 
 

@@ -55,6 +55,7 @@ def fit_and_save(
         if then:
             binding = bind(fitted.model, source.names, then[1]).after_fit(scan, fitted.cache)
             tally = files.write(scan, binding, then[0], outputs[0], staged[0])
+            sidecar.check(fitted)
         commit(*staged, sidecar)
     for note in notes:
         session.listener.note(note)

@@ -2,16 +2,17 @@
 
 import os
 import re
+from dataclasses import replace
 
 from featscale.errors import FeatscaleError, UsageError
 from featscale.fitting.learn import Fitted
 from featscale.jobs.refit import check_refit
-from featscale.jobs.source_path import relative_source, with_full_source
+from featscale.jobs.source_path import full_source, relative_source
 from featscale.model import sidecar
 from featscale.model.model import Model
 from featscale.tables import dataset
 from featscale.tables.compression import split_suffix
-from featscale.tables.location import Location
+from featscale.tables.location import Location, Status
 from featscale.tables.output import is_data_name
 from featscale.tables.source import Source
 from featscale.tables.staging import StagedFile, commit
@@ -23,12 +24,19 @@ class SidecarFile(StagedFile):
     """A place for a sidecar. Anything there that may not be replaced is refused at once."""
 
     def __init__(self, location: Location) -> None:
-        self._old = _earlier(location)
+        self._stamp = _stamp(location)
+        self._old = _earlier(location, self._stamp)
         super().__init__(location)
+
+    def check(self, fitted: Fitted) -> str | None:
+        """`check_refit` against what is there now, which another run may have saved meanwhile."""
+        if (stamp := _stamp(self.location)) != self._stamp:
+            self._stamp, self._old = stamp, _earlier(self.location, stamp)
+        return check_refit(self._old, fitted.model, self.location, fitted.held_out)
 
     def stage(self, fitted: Fitted) -> list[str]:
         """Returns what to tell the user once it is committed."""
-        replaced = check_refit(self._old, fitted.model, self.location, fitted.held_out)
+        replaced = self.check(fitted)
         data = sidecar.dumps(fitted.model, relative_source(fitted.model, self.location))
         if len(data) > MOST_SIDECAR_BYTES:
             raise FeatscaleError(
@@ -55,7 +63,7 @@ def default_location(source: Source) -> Location:
             return place.child(f"{prefix}.scaler.json")
         if place.name == ".":  # The folder above the current one is not ours to write in.
             return place.child(f"{stem}.scaler.json")
-    if place.store and "/" not in place.path:
+    if place.is_bucket:
         return place.child(f"{stem}.scaler.json")
     return place.parent.child(f"{stem}.scaler.json")
 
@@ -97,7 +105,9 @@ def _read(location: Location) -> bytes:
 
 
 def _parse(data: bytes, location: Location) -> Model:
-    return with_full_source(sidecar.loads(data, location.name), location)
+    model = sidecar.loads(data, location.name)
+    path = full_source(model.origin.path, location)
+    return replace(model, origin=replace(model.origin, path=path))
 
 
 def model_of(params: str | Model) -> Model:
@@ -105,9 +115,12 @@ def model_of(params: str | Model) -> Model:
     return load(Location.of(params)) if isinstance(params, str) else params
 
 
-def _earlier(location: Location) -> Model | None:
+def _stamp(location: Location) -> Status | None:
+    return location.status() if location.descriptor is None else None
+
+
+def _earlier(location: Location, status: Status | None) -> Model | None:
     """The sound sidecar that writing here would replace. Any other file is refused."""
-    status = location.status() if location.descriptor is None else None
     if status is None and is_data_name(location.filename):
         raise UsageError(
             f"the sidecar is JSON, and {location.name} looks like a name for data",

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
@@ -12,7 +12,7 @@ from featscale.tables.blocks import File, text_columns
 from featscale.tables.compression import split_suffix
 from featscale.tables.formats import by_suffix
 from featscale.tables.location import Location
-from featscale.tables.staging import MARKER_PREFIX, SUCCESS
+from featscale.tables.staging import SUCCESS, is_marker
 from featscale.values.keys import canonical
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -40,49 +40,71 @@ def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
             match = match.replace(os.sep, "/").rstrip("/")
             inside = os.path.isdir(root.child(match).path)
             found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
+    if odd := [path for path in found if "" in path.split("/")]:
+        raise FeatscaleError(
+            f"{root.child(odd[0]).name} has two slashes in a row, and cannot be read",
+            "Give the object another key.",
+        )
     files = sorted({path for path in found if _is_data(path)})
     skipped = sorted({path for path in found if _is_set_aside(path)})
     if not files:
         hint = f"Names that start with _ are skipped: {listing(skipped)}." * bool(skipped)
         raise FeatscaleError(f"{location.name} has no data files", hint)
-    folders, outputs = _folders(root, files), []
+    real = {path: root.child(path).address for path in files}
+    folders, outputs = _folders(root, real), []
     for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
         _check_folder(folder, names)
         outputs += [folder] * _is_output(names)
-    _refuse_mixed(root, files, outputs)
+    _refuse_mixed(root, real, outputs)
+    _refuse_repeats(root, real)
     return root, files, skipped
 
 
-def _folders(root: Location, files: Sequence[str]) -> list[Location]:
-    """Every folder that a file lies below, above the root too."""
-    below = {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
+def _folders(root: Location, real: Mapping[str, str]) -> list[Location]:
+    """Every folder that a file lies below, above the root too. `real` has the files' addresses."""
+    below = {path[: slash.start()] for path in real for slash in re.finditer("/", path)}
     folders = [root, *map(root.child, sorted(below))]
     above: dict[Location, None] = {}
     # A link can lead into a table from anywhere.
-    for place in [root] if root.store else real_folders(map(root.child, files)):
+    for place in [root] if root.store else real_folders(real.values()):
         while place.path and place not in above:
             above[place], place = None, place.parent
     return [*folders, *above]
 
 
-def real_folders(files: Iterable[Location]) -> list[Location]:
-    """Where local files are, once links are followed."""
-    real = (os.path.dirname(file.address) for file in files if not file.store)
-    return list(map(Location.of, dict.fromkeys(real)))
+def real_folders(addresses: Iterable[str]) -> list[Location]:
+    """Where the local files with these addresses are."""
+    return list(map(Location.of, dict.fromkeys(map(os.path.dirname, addresses))))
 
 
-def _refuse_mixed(root: Location, files: Sequence[str], outputs: Sequence[Location]) -> None:
+def _refuse_mixed(root: Location, real: Mapping[str, str], outputs: Sequence[Location]) -> None:
     """Scaled rows would be pooled with raw ones, or scaled a second time."""
     inside = tuple(f"{folder.address}/" for folder in outputs)
 
-    def is_scaled(file: Location) -> bool:
-        return any(f"{place.address}/".startswith(inside) for place in (file, file.parent))
+    def is_scaled(path: str) -> bool:
+        places = real[path], f"{root.child(path).parent.address}/"
+        return any(place.startswith(inside) for place in places)
 
-    if outputs and len({is_scaled(root.child(path)) for path in files}) > 1:
+    if outputs and len(set(map(is_scaled, real))) > 1:
         raise FeatscaleError(
             f"featscale wrote {outputs[0].name}, and the input has other files beside it",
             "Move that directory away, or pick the files with a quoted glob.",
         )
+
+
+def _refuse_repeats(root: Location, real: Mapping[str, str]) -> None:
+    """A link such as `latest` would have the rows of `v2` counted twice.
+
+    Links that leave the dataset may meet, since caches such as DVC's keep equal files once.
+    """
+    inside, firsts = f"{root.address}{os.sep}", dict[str, str]()
+    for path, address in real.items():
+        if (first := firsts.setdefault(address, path)) != path and address.startswith(inside):
+            raise FeatscaleError(
+                f"{root.child(first).name} and {root.child(path).name} are the same file, through "
+                "a link",
+                "Remove the link, or pick the files with a quoted glob.",
+            )
 
 
 def _check_folder(folder: Location, names: Sequence[str]) -> None:
@@ -104,7 +126,7 @@ def _check_folder(folder: Location, names: Sequence[str]) -> None:
 
 
 def _is_output(names: Sequence[str]) -> bool:
-    return any(name.startswith(MARKER_PREFIX) for name in names)
+    return any(map(is_marker, names))
 
 
 def _reaches(pattern: list[str], parts: list[str]) -> bool:

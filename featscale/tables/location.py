@@ -54,8 +54,9 @@ class Location:
         scheme, login, path, query = url.groups(default="")
         if scheme not in ("s3", "gs"):
             raise UsageError(f"{scheme}:// is not supported", "Use a path, s3:// or gs://.")
-        path = path.rstrip("/")
-        return cls(f"{scheme}://{path}", path, f"{scheme}://{login}{path.split('/')[0]}{query}")
+        if not (bucket := path.partition("/")[0]):
+            raise UsageError(f"{scheme}://{path} names no bucket", "Is a shell variable unset?")
+        return cls(f"{scheme}://{path}", path.rstrip("/"), f"{scheme}://{login}{bucket}{query}")
 
     @staticmethod
     def used_object_store() -> bool:
@@ -67,6 +68,10 @@ class Location:
     @property
     def is_dash(self) -> bool:
         return self.path == "-" and not self.store
+
+    @property
+    def is_bucket(self) -> bool:
+        return bool(self.store) and "/" not in self.path
 
     @property
     def descriptor(self) -> int | None:
@@ -83,7 +88,7 @@ class Location:
     @property
     def address(self) -> str:
         """The same text for the same place, however it was spelt."""
-        return self.name if self.store else os.path.realpath(self.path)
+        return self.name.rstrip("/") if self.store else os.path.realpath(self.path)
 
     def holds(self, other: Location) -> bool:
         """Whether `other` is this folder or lies below it."""

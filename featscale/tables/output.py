@@ -80,7 +80,8 @@ class Output:
         if place.descriptor is not None:
             raise UsageError("the output of a dataset is a directory", "Name it with -o.")
         nested = source.root == source.location and source.location.holds(place)
-        folders = dataset.real_folders(file.location for file in source.files)
+        local = (file.location for file in source.files if not file.location.store)
+        folders = dataset.real_folders(location.address for location in local)
         folders += {file.location.parent for file in source.files}
         if nested or any(map(place.holds, folders)):
             raise UsageError(

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import io
 import os
+import re
 import shutil
 import signal
 import threading
@@ -18,7 +19,7 @@ from featscale.signals import STOP_SIGNALS
 from featscale.tables import store
 from featscale.tables.location import Location
 
-MARKER_PREFIX = "_featscale-"
+_MARKER_PREFIX = "_featscale-"
 SUCCESS = "_SUCCESS"
 _TRIES = 20
 
@@ -82,7 +83,7 @@ class StagedFile:
         self.location = location = Location.of("-", "stdout") if location.is_dash else location
         status = location.status()
         kind = status.kind if status else None
-        if kind == "directory" or location.name.endswith("/"):
+        if kind == "directory" or location.name.endswith("/") or location.is_bucket:
             raise FeatscaleError(f"cannot write {location.name}: it is a directory")
         self._direct = location.descriptor is not None or kind == "stream"
         self._twin = location if self._direct else _hidden_twin(location)
@@ -136,7 +137,11 @@ def _marker(files: Collection[str]) -> str:
 
     All is in the name, because polars skips a file among the data only if it is empty.
     """
-    return MARKER_PREFIX + hashlib.sha256(os.fsencode("\0".join(sorted(files)))).hexdigest()[:16]
+    return _MARKER_PREFIX + hashlib.sha256(os.fsencode("\0".join(sorted(files)))).hexdigest()[:16]
+
+
+def is_marker(name: str) -> bool:
+    return re.fullmatch(_MARKER_PREFIX + "[0-9a-f]{16}", name) is not None
 
 
 def _with_retries(action: Callable[[], object]) -> None:
@@ -152,7 +157,7 @@ class StagedDirectory:
     """Like `StagedFile`, for a directory that is to hold `files`."""
 
     def __init__(self, location: Location, files: Sequence[str]) -> None:
-        if "/" not in location.path if location.store else os.path.ismount(location.address):
+        if location.is_bucket or (not location.store and os.path.ismount(location.address)):
             raise FeatscaleError(
                 f"{location.name} is a bucket or a mount point, which cannot be replaced",
                 "Name a directory inside it.",
@@ -206,7 +211,7 @@ class StagedDirectory:
         if status.kind != "directory":
             raise FeatscaleError(f"{name} is a file, and the output of a dataset is a directory")
         found = set(self.location.walk())
-        markers = {path for path in found if path.startswith(MARKER_PREFIX)}
+        markers = set(filter(is_marker, found))
         data = found - markers - ({SUCCESS} if markers else set())
         # Some of the same files are what is left if a few were deleted, or a run was cut short.
         foreign = data - set(self._files) if markers else data
@@ -280,11 +285,17 @@ def save(location: Location, data: bytes) -> None:
 def commit(*outputs: StagedFile | StagedDirectory) -> None:
     """Rename finished outputs into place. An interrupt waits until all of them are there."""
     caught: list[int] = []
+    done: list[str] = []
     signals = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
     handlers = {s: signal.signal(s, lambda number, _: caught.append(number)) for s in signals}
     try:
         for output in outputs:
             output.commit()
+            done.append(output.location.name)
+    except FeatscaleError as error:
+        stale = f"{listing(done)} is already written, and does not go with any earlier sidecar."
+        hint = "\n".join(filter(None, [error.hint, stale * bool(done)]))
+        raise FeatscaleError(error.message, hint) from None
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

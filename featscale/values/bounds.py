@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import NamedTuple, Self
 
 from featscale.errors import UsageError, quote
@@ -42,8 +42,9 @@ class Bound(NamedTuple):
     @classmethod
     def parse(cls, sign: str, text: str) -> Self:
         text = text.strip()
-        if re.match(Notation().pattern, text, re.ASCII) and "," not in text:
-            return cls(sign, Decimal(text.replace("−", "-")))
+        with suppress(InvalidOperation):  # An exponent of twenty digits.
+            if re.match(Notation().pattern, text, re.ASCII) and "," not in text:
+                return cls(sign, Decimal(text.replace("−", "-")))
         if instant := Instant.read(text):
             return cls(sign, instant)
         raise UsageError(

@@ -3,12 +3,13 @@
 import json
 import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import read_json, spawn, table, write
+from support import COMMAND, read_json, spawn, table, write
 
 import featscale
 
@@ -417,3 +418,28 @@ def test_rows_without_a_fold_that_are_left_out_anyway_are_no_leak(cli):
 def test_gaps_in_an_ordinary_column_pass_a_condition(cli, name):
     table("all.csv", x=[0.5, 1.5, 2.5, 9], **{name: ["head", "arm", "None", None]})
     assert "on 3 rows" in cli("fit", "all.csv", "--where", f"{name}!=head").err
+
+
+def test_a_sidecar_that_appears_during_a_run_is_guarded_too(cli):
+    table("test.csv", x=range(50_000))
+    os.mkfifo("slow")
+    command = [*COMMAND, "fit-transform", "test.csv", "-c", "x", "-p", "s.json", "-o", "slow"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run, open("slow") as pipe:
+        cli("fit", "train.csv", "-p", "s.json")  # The pipe is full, so the other run waits.
+        pipe.read()
+        assert b"held out by name" in run.stderr.read()
+    assert source_of("s.json") == "train.csv"
+
+
+def test_rows_that_are_all_labelled_as_held_out_count_as_held_out(cli):
+    days = ["2024-01-01", "2024-02-01", "2024-03-01", "2024-04-01"]
+    data = table("all.csv", split=["train", "train", "test", "test"], day=days, x=[2, 4, 7, 9])
+    assert "held-out" not in cli("fit", data, "--where", "day<2024-03-01").err
+    assert "held out" in cli("fit", data, "--where", "day>=2024-03-01", code=1).err
+
+
+def test_a_column_of_true_and_false_called_test_is_guarded(cli):
+    data = table("all.csv", test=[False, False, True], x=[2, 4, 90])
+    assert "--where test=false" in cli("fit", data, code=1).err
+    cli("fit", data, "--where", "test=false")
+    assert read_json("all.scaler.json")["source"]["rows"] == 2

@@ -168,8 +168,8 @@ def test_a_partition_key_that_cannot_be_compared_is_named(cli):
         (["--where", "c<1,5"], "neither a number nor an ISO 8601 date"),
         (["--where", "c<5", "--where", "c>2024-01-01"], "both a number and a date"),
         (["--where", "c<5", "--date-format", "%Y"], "has no condition to work on"),
-        (["--where", "c<2024-01-01", "--date-format", "dd/mm/yyyy"], "takes a strptime format"),
-        (["--where", "c<2024-01-01", "--date-format", "%d/%d/%Y"], "Each field stands once"),
+        (["--where", "c<2024-01-01", "--date-format", "dd/mm/yyyy"], "It needs a year"),
+        (["--where", "c<2024-01-01", "--date-format", "%d/%d/%Y"], "each of these once"),
         (["--where", "c"], "put a condition with < or > in quotes"),
     ],
 )
@@ -211,3 +211,15 @@ def test_a_doubtful_number_is_not_read_otherwise_than_the_scaled_ones(cli, optio
 def test_a_format_that_would_misplace_dates_is_refused(cli, form):
     refused = cli("fit", "d.csv", "--where", "day<2024-06-01", "--date-format", form, code=2)
     assert "--date-format has %" in refused.err
+
+
+@pytest.mark.parametrize("form", [(), ("--date-format", "%Y%m%d")])
+def test_dates_that_pandas_wrote_as_floats_are_dates(cli, form):
+    data = table("t.csv", d=[20231230.0, 20231231.0, None, 20240101.0], x=[1.5, 2.5, 3.5, 9])
+    cli("fit", data, "--where", "d<2024-01-01", *form)
+    assert read_json("t.scaler.json")["source"]["rows"] == 2
+
+
+def test_a_bound_with_a_vast_exponent_is_a_usage_error(cli):
+    data = table("t.csv", d=[1, 2], x=[1.5, 2.5])
+    assert "neither a number" in cli("fit", data, "--where", "d<1e" + "9" * 20, code=2).err

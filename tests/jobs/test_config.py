@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import table, write
+from support import read_json, table, write
 
 import featscale
 
@@ -126,3 +126,16 @@ def test_transform_does_not_replace_the_scaled_training_data(cli):
     assert "Name this one with -o" in cli(*command, code=2).err
     assert cli(*command, "-o", "-").out == "x\n0.0\n"
     assert Path("scaled.csv").read_text() == "x\n-1.0\n1.0\n"
+
+
+def test_a_condition_on_another_column_stays_if_both_names_hold_a_sign(cli):
+    write("t.csv", "a>b,a>c,x\n1,1,1\n1,1,2\n2,1,30\n1,2,40\n")
+    cli("fit", "t.csv", "--config", write("c.toml", 'where = "a>b<2"'), "--where", "a>c<2")
+    assert read_json("t.scaler.json")["source"]["rows"] == 2
+
+
+def test_a_chain_that_is_overridden_need_not_take_weights(cli):
+    config = write("c.toml", 'weight = "w"\n[scale]\nx = "robust"')
+    command = "fit-transform", table("t.csv", x=[1.5, 3.5], w=[2, 2]), "--config", config
+    assert "robust cannot be fitted with --weight" in cli(*command, code=2).err
+    assert cli(*command, "-s", "x=standard").numbers("x").tolist() == [-1, 1]

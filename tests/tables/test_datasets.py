@@ -355,3 +355,30 @@ def test_an_export_may_not_replace_data(cli, scaled):
 def test_a_link_to_a_scaled_file_is_not_pooled_with_raw_ones(cli, scaled):
     os.symlink("../../out/k=a/part.csv", "raw/k=a/link.csv")
     assert "featscale wrote" in cli("fit", "raw", "-p", "q.json", code=1).err
+
+
+@pytest.mark.parametrize(("target", "link"), [("v2", "latest"), ("v2/a.csv", "b.csv")])
+def test_a_link_does_not_have_rows_counted_twice(cli, target, link):
+    table("data/v1/a.csv", x=[2, 4])
+    table("data/v2/a.csv", x=[5, 9])
+    os.symlink(target, f"data/{link}")
+    assert "are the same file" in cli("fit", "data", code=1).err
+    cli("fit", "data/v*", "-p", "s.json")
+    assert read_json("s.json")["source"]["rows"] == 4
+
+
+def test_equal_files_may_be_links_into_one_cache(cli):
+    cached = os.path.abspath(table("cache/9f", x=[2, 4]))
+    for folder in ("data/k=a", "data/k=b"):
+        os.makedirs(folder)
+        os.symlink(cached, f"{folder}/part.csv")
+    cli("fit", "data")
+    assert read_json("data.scaler.json")["source"]["rows"] == 4
+
+
+@pytest.mark.parametrize("name", ["_featscale-old/notes.txt", "_featscale-notes.txt"])
+def test_a_name_that_only_starts_like_the_marker_is_not_one(cli, name):
+    table("data/a.csv", x=[2, 4])
+    own = [write("mine/a.csv", "mine"), write(f"mine/{name}", "mine")]
+    assert "did not write" in cli("fit-transform", "data", "-o", "mine", code=1).err
+    assert [Path(path).read_text() for path in own] == ["mine", "mine"]

@@ -212,7 +212,7 @@ def test_credentials_reach_no_message_or_sidecar(cli, bucket):
 @pytest.mark.parametrize(
     ("url", "name", "store"),
     [
-        ("gs://b/data/", "gs://b/data", "gs://b"),
+        ("gs://b/data/", "gs://b/data/", "gs://b"),
         ("s3://id:se/cret@b/a.csv?region=x", "s3://b/a.csv", "s3://id:se/cret@b?region=x"),
         ("s3://b/year=202?/month=1", "s3://b/year=202?/month=1", "s3://b"),
         ("s3://b/at=12:00/me@home.csv", "s3://b/at=12:00/me@home.csv", "s3://b"),
@@ -383,3 +383,38 @@ def test_an_output_stops_as_it_passes_the_size_limit(cli, bucket, monkeypatch):
     command = "fit-transform", table("train.csv", x=range(1000)), "-o", bucket / "out.csv"
     assert f"{bucket / 'out.csv'} would pass the limit" in cli(*command, code=1).err
     assert bucket.objects() == {"out.csv": b"earlier"}
+
+
+@pytest.mark.parametrize("inner", ["p.csv", "2024/p.csv"])
+def test_local_held_out_data_does_not_replace_a_sidecar_in_the_store(cli, bucket, inner):
+    train, test = (table(f"data/{split}/{inner}", x=[2, 4]) for split in ("train", "test"))
+    for _ in range(2):
+        assert "replaced" not in cli("fit", train, "-p", bucket / "s.json").err
+    assert "held out by name" in cli("fit", test, "-p", bucket / "s.json", code=1).err
+
+
+def test_a_file_is_not_written_to_a_folder_or_a_bucket(cli, bucket):
+    data = table("train.csv", x=[2, 4])
+    for option, place in (("-o", bucket / "results/"), ("-p", f"s3://{bucket.name}")):
+        error = cli("fit-transform", data, option, place, code=1).err
+        assert f"cannot write {place}: it is a directory" in error
+    assert not bucket.objects()
+
+
+def test_a_folder_may_be_named_with_a_slash(cli, bucket):
+    bucket.put("data/a.csv", "x\n2\n4\n")
+    cli("fit-transform", bucket / "data/", "-o", bucket / "out/")
+    assert bucket.objects()["out/a.csv"] == b"x\n-1.0\n1.0\n"
+    assert "replaced" not in cli("fit", bucket / "data").err
+
+
+def test_an_empty_part_of_a_path_is_named(cli, bucket):
+    bucket.put("data//b.csv", "x\n2\n4\n")
+    assert "data//b.csv has two slashes" in cli("fit", bucket / "data", code=1).err
+    assert "names no bucket" in cli("fit", "s3://", code=2).err
+
+
+def test_data_that_was_written_without_its_sidecar_is_named(cli, bucket, intercept):
+    intercept(lambda request: is_copy(request) and DENIED)
+    command = "fit-transform", table("train.csv", x=[2, 4]), "-o", "out.csv"
+    assert "out.csv is already written" in cli(*command, "-p", bucket / "s.json", code=1).err

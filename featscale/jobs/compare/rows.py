@@ -76,7 +76,7 @@ def read(scan: Scan, recipe: Recipe, task: str | None, most: int) -> Labelled:
         scan.listener.note(selection.ruling.note)
     # Choosing a method on held-out rows leaks them as surely as fitting on them.
     if leaks.check_training_rows(source, plan, found, force=None):
-        scan.listener.note(f"note: {source.location.name} is named like held-out data; is it?")
+        scan.listener.note(f"note: {leaks.held_out_note(source)}")
     columns = tuple(selection.choices()[0])
 
     numeric = _is_numeric(source, found, target, task)
