@@ -11,6 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 from featscale.arrays import Ints, adjacent_runs
+from featscale.tables.splice import Splicer
 
 _NULL = b"null"
 
@@ -28,7 +29,7 @@ class Runs:
         self._slots = np.searchsorted(ordered, positions) + np.searchsorted(self.lasts, positions)
         self._closing = stops + np.arange(len(stops))
 
-    def format(self, y: NDArray[Any]) -> tuple[bytes, Ints, Ints]:
+    def format(self, y: NDArray[Any]) -> tuple[Any, Ints, Ints]:
         """The text, and where each run of each row starts and ends in it."""
         rows = np.empty((y.shape[1], self._closing[-1] + 1), y.dtype)
         rows.T[self._slots], rows.T[self._closing] = y, np.nan
@@ -36,12 +37,14 @@ class Runs:
         if self.mark:
             text = text.replace(b",", self._joint).replace(b".", self._decimal)
         nulls, size = _find_nulls(text), len(_NULL)
-        if len(nulls) > len(rows) * len(self._closing):
-            closing = np.cumsum(np.isnan(rows)).reshape(rows.shape)[:, self._closing].ravel() - 1
-            text, size = _replace_nulls(text, self._missing), len(self._missing)
-            nulls = nulls[closing] - closing * (len(_NULL) - size)
         if not self.mark and (marks := self._joint + self._decimal) != b",.":
             text = text.translate(bytes.maketrans(b",.", marks))
+        if len(nulls) > len(rows) * len(self._closing):
+            closes = np.zeros(rows.shape, np.bool_)
+            closes[:, self._closing] = True
+            closing = np.flatnonzero(closes.take(np.flatnonzero(np.isnan(rows))))
+            text, size = _replace_nulls(text, nulls, self._missing), len(self._missing)
+            nulls = nulls[closing] - closing * (len(_NULL) - size)
         return text, np.append(1, nulls[:-1] + size + len(self._joint)), nulls - len(self._joint)
 
 
@@ -55,6 +58,10 @@ def _find_nulls(text: bytes) -> Ints:
     return found
 
 
-def _replace_nulls(text: bytes, missing: bytes) -> bytes:
-    # Dropping the letters is quicker than replacing the word.
-    return text.replace(_NULL, missing) if missing else text.translate(None, _NULL)
+def _replace_nulls(text: bytes, nulls: Ints, missing: bytes) -> Any:
+    """Their places are known, and `bytes.replace` would take several times as long to find them."""
+    splicer = Splicer()
+    pieces = splicer.add(text, np.append(0, nulls + len(_NULL)), np.append(nulls, len(text)))
+    if missing:
+        pieces = np.insert(pieces, np.arange(1, len(pieces)), splicer.literal(missing))
+    return splicer.join(pieces)
