@@ -46,11 +46,11 @@ def fit_chain(
     divided = np.zeros_like(constant)
     so = ", so the ungrouped spread is used" if view.grouped else ", so the divisor is 1"
     for position, call in enumerate(calls):
-        view, data = after(replace(chain, will_jump=call.kind.jumps), view, raw)
+        view, data = after(chain, view, raw, call.kind.jumps)
         data.was_constant = steady
         if call.kind.domain:
             moments = yield from on(view, data.moments())
-            checked = replace(view, through=Through(chain, view.grouped, call))
+            checked = replace(view, through=Through(chain, view.grouped, call, call.kind.jumps))
             if call.kind.by_row:  # The moments do not show which rows are incomplete.
                 view = checked
             elif call.kind.outside(moments.min).any():
@@ -88,12 +88,15 @@ def stacked(strips: list[tuple[Chain, Remarks]]) -> tuple[Chain, Remarks]:
     ]
 
 
-def after(chain: Chain, view: View, raw: Training) -> tuple[View, Training]:
+def after(
+    chain: Chain, view: View, raw: Training, before_jump: bool = False
+) -> tuple[View, Training]:
     """The values that come out of `chain`, and what is known of them without a pass."""
     data = Training(raw.sample, raw.known, raw.findings, raw.effort)
     if chain.steps:
-        view = replace(view, through=Through(chain, view.grouped))
-        data = raw.after(chain.method, carry(chain.apply, raw.sample))
+        through = Through(chain, view.grouped, before_jump=before_jump)
+        view = replace(view, through=through)
+        data = raw.after(chain.method, carry(through, raw.sample))
     return view, data.pooled() if view.pooled else data
 
 

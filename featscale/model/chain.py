@@ -35,8 +35,6 @@ class Chain:
     columns: tuple[str, ...]
     calls: tuple[Call, ...]
     steps: tuple[Step, ...]
-    # While it is being fitted: whether a step that is still to come jumps.
-    will_jump: bool = False
 
     @property
     def method(self) -> str:
@@ -66,8 +64,9 @@ class Chain:
     def cut(self, steps: slice) -> Chain:
         return Chain(self.columns, self.calls[steps], self.steps[steps])
 
-    def apply(self, batch: Batch) -> Floats:
-        alike = self.by_row and (self.will_jump or any(step.jumps for step in self.steps))
+    def apply(self, batch: Batch, before_jump: bool = False) -> Floats:
+        """`before_jump` says that the result goes on to a step that jumps."""
+        alike = self.by_row and (before_jump or any(step.jumps for step in self.steps))
         return self._run(partial(_forward, alike), batch)
 
     def invert(self, batch: Batch) -> Floats:
