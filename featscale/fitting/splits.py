@@ -69,8 +69,8 @@ def _answers(column: str) -> dict[str, bool]:
     name = column.strip().lower()
     if name.startswith("is") and _QUESTION.fullmatch(" ".join(words(column))):
         return _ANSWERS
-    # A bare `train` of 0 and 1 is as likely a way to travel, and a `test` a treatment.
-    return _TRUTHS if name in ("train", "training", "test") else {}
+    # A bare `train` of 0 and 1 is as likely a way to travel, or a treatment.
+    return _TRUTHS if name in ("train", "training") else {}
 
 
 def is_flag(column: str) -> bool:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from featscale.errors import FeatscaleError
 from featscale.fitting import splits
-from featscale.jobs.source_path import full_source, relative_source
+from featscale.jobs.source_path import relative_source
 from featscale.model.model import Model
 from featscale.tables.location import Location
 
@@ -23,8 +23,7 @@ def check_refit(
     if (before, old.origin.where) == (now, new.origin.where):
         return None
     was = _describe(before, old)
-    paths = full_source(before, location), full_source(now, location)
-    if held_out or (held_out is not None and _moved_to_held_out(*paths)):
+    if held_out or (held_out is not None and _moved_to_held_out(old, new)):
         raise FeatscaleError(
             f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
             f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
@@ -33,11 +32,11 @@ def check_refit(
     return f"note: replaced {location.name}, which was fitted on {was}"
 
 
-def _moved_to_held_out(old: str | None, new: str | None) -> bool:
+def _moved_to_held_out(old: Model, new: Model) -> bool:
     """By the part of the path that has changed, so that a project may lie below `test/`."""
-    if old is None or new is None:
+    if old.origin.path is None or new.origin.path is None:
         return False
-    before, now = (re.split(r"[/\\]", path) for path in (old, new))
+    before, now = (re.split(r"[/\\]", path) for path in (old.origin.path, new.origin.path))
     shared = len(list(takewhile(bool, map(str.__eq__, before, now, strict=False))))
     return splits.role(now[shared:], splits.role(before[shared:]) == "train") == "held out"
 

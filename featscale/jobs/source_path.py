@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-import re
+from dataclasses import replace
 
 from featscale.errors import as_utf8
 from featscale.model.model import Model
@@ -16,20 +16,20 @@ def relative_source(model: Model, location: Location) -> str | None:
     if "://" in path:
         together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
         return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
-    is_local = location.descriptor is None and not location.store
+    if location.store:
+        return as_utf8(os.path.basename(path))
+    folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
     try:
-        path = os.path.relpath(path, os.path.dirname(location.address) if is_local else None)
+        return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))
     except ValueError:  # Another drive, on Windows.
-        path = os.path.basename(path)
-    path = as_utf8(path.replace(os.sep, "/"))
-    # No way leads up and out of a bucket, but the folders still tell train/a.csv from test/a.csv.
-    return re.sub(r"^(\.\./)+", "", path) if location.store else path
+        return as_utf8(os.path.basename(path))
 
 
-def full_source(path: str | None, location: Location) -> str | None:
-    """Undo `relative_source`."""
-    if path is None or "://" in path:
-        return path
-    folder = posixpath.dirname(location.path if location.store else location.address)
-    scheme = location.name.partition("://")[0] + "://" if location.store else ""
-    return scheme + posixpath.normpath(posixpath.join(folder, path))
+def with_full_source(model: Model, location: Location) -> Model:
+    """Undo `relative_source`, for a model that was read from `location`."""
+    path = model.origin.path
+    if path is not None and "://" not in path:
+        folder = posixpath.dirname(location.path if location.store else location.address)
+        scheme = location.name.partition("://")[0] + "://" if location.store else ""
+        path = scheme + posixpath.normpath(posixpath.join(folder, path))
+    return replace(model, origin=replace(model.origin, path=path))

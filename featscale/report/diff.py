@@ -9,7 +9,7 @@ from featscale.report.tone import Tone
 
 # A column that fails, or whose method has changed, is listed in any case.
 _MOST_QUIET_ROWS = 10
-_SETTINGS = ("by", "target", "where", "shared", "weight", "na")
+_SETTINGS = ("by", "target", "where", "shared", "weight", "na", "units")
 
 
 def page(document: dict[str, Any]) -> Page:

@@ -38,6 +38,8 @@ class Step:
     rereads: ClassVar[bool] = False
     # Whether the result leaps at some values, which `ties` then lists.
     jumps: ClassVar[bool] = False
+    # Whether it gives its training values a σ of 1.
+    standardises: ClassVar[bool] = False
     # Whether values that differ only by rounding come out so too. `fit` may name exceptions.
     keeps_constant: ClassVar[bool] = True
     # Fields that `apply` divides by. A sidecar in which one is not positive is damaged.

@@ -17,6 +17,7 @@ class Standard(Step):
     mean: Floats
     std: Floats
     divisors = ("std",)
+    standardises = True
 
     @classmethod
     def fit(cls, data: Training, *args: Any) -> Fit[Self]:

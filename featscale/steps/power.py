@@ -39,6 +39,7 @@ def _log_ratio(gap: Floats, smaller: Floats) -> Floats:
 
 class Power(Family):
     divisors = ("std",)
+    standardises = True
     rereads = True
     # What is added to |x| before its logarithm is taken.
     shift: ClassVar[float]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 from sklearn.preprocessing import StandardScaler
 from support import METHODS, ROOT, table
 
@@ -233,3 +234,38 @@ def test_more_rows_of_the_same_groups_barely_move_their_normal_scores():
         featscale.fit(rows, by="g", method="quantile:normal") for rows in (frame[:10_000], frame)
     )
     assert featscale.diff(*fits, max_shift=0.15)
+
+
+@pytest.mark.parametrize(
+    ("method", "tolerance"),
+    [("log+standard", 1e-9), ("boxcox", 0.05), ("log+minmax", 0.15), ("log+robust", 0.15)],
+)
+@pytest.mark.parametrize("skew", [0.3, 1, 2])
+def test_with_groups_a_logarithm_of_skewed_values_has_its_own_spread(method, tolerance, skew):
+    z = norm.ppf((np.arange(1000) + 0.5) / 1000)
+    x = np.exp(skew * z)
+    frame = pd.DataFrame({"g": np.repeat(["a", "b"], 1000), "x": np.append(x, 50 * x)})
+    later = frame.assign(x=frame["x"] * np.exp(skew))
+    old, new = (featscale.fit(f, method=method, by="g") for f in (frame, later))
+    assert shifts(old, new)["x"] == pytest.approx(1 / z.std(), rel=tolerance)
+
+
+@pytest.mark.parametrize("method", ["fill:mean+standard", "fill:0+minmax", "fill:median+maxabs"])
+def test_what_fills_the_gaps_counts_towards_the_spread(method):
+    x = pd.DataFrame({"x": [*np.tile([1.0, 3.0], 50), *[np.nan] * 800]})
+    old, new = (featscale.fit(f, method=method) for f in (x, x + 0.4))
+    y = old.transform(x)["x"]
+    moved = np.abs(new.transform(x)["x"] - y).max()
+    assert shifts(old, new)["x"] == pytest.approx(moved / np.std(y), rel=0.01)
+
+
+def test_a_weighted_fit_is_measured_in_its_own_spread():
+    frame = pd.DataFrame({"x": [0.0, 10, 20], "w": [1, 98, 1]})
+    old, new = (featscale.fit(f, weight="w") for f in (frame, frame.assign(x=frame["x"] + 2)))
+    assert shifts(old, new)["x"] == pytest.approx(2 / np.sqrt(2))
+
+
+def test_a_change_of_currency_is_named(cli):
+    for name, sign in (("old", "$"), ("new", "€")):
+        cli("fit", table(f"{name}.csv", x=[f"{sign}{n}" for n in (1, 2, 4)]))
+    assert "units: x in $ → x in €" in cli("diff", "old.scaler.json", "new.scaler.json").out

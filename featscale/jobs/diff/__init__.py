@@ -5,7 +5,7 @@ import math
 from featscale.apply.match import find_columns
 from featscale.errors import UsageError, listing, plural
 from featscale.jobs import Document, sidecar_file
-from featscale.jobs.diff.shift import Pairs, shifts
+from featscale.jobs.diff.shift import shifts
 from featscale.jobs.source_path import relative_source
 from featscale.model.model import Model
 from featscale.names import Names
@@ -28,7 +28,7 @@ def diff(before: str | Model, after: str | Model, options: Diffing) -> Document:
     groups = common or {0: 0}
 
     old_steps, new_steps = _steps(old), _steps(new)
-    columns, measured = [], shifts(old, new, Pairs(kept, groups))
+    columns, measured = [], shifts(old, new, kept, groups)
     for name, (shift, group) in sorted(measured.items(), key=lambda item: -item[1][0]):
         columns.append(
             {
@@ -93,6 +93,7 @@ def _side(model: Model, given: str | Model, label: str) -> Document:
         "shared": [",".join(pool) for pool in model.origin.shared],
         "weight": model.origin.weight,
         "na": model.origin.na,
+        "units": [f"{name} in {unit}" for name, unit in model.origin.units.items()],
     }
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +19,6 @@ _GROUP_PROBES = 25
 _CELLS_AT_ONCE = 1_000_000
 
 
-class Pairs(NamedTuple):
-    """What both models have: the new one's name or number for each of the old one's."""
-
-    columns: dict[str, str]
-    # Group 0, the ungrouped fit, is among them only if no other is.
-    groups: dict[int, int]
-
-
 @dataclass(frozen=True)
 class _Side:
     """Some columns of a model."""
@@ -40,6 +31,18 @@ class _Side:
         """Those whose results depend on the rest of the row."""
         chains = self.model.chains
         return np.array([chain.by_row for chain in chains for _ in chain.columns])[self.columns]
+
+    @property
+    def standardised(self) -> Mask:
+        """Those whose last step was fitted to give them a σ of 1, which needs no estimate."""
+        model, pooled = self.model, {name for pool in self.model.origin.shared for name in pool}
+        known = [
+            chain.steps[-1].standardises and name not in pooled
+            for chain in model.chains
+            for name in chain.columns
+        ]
+        # One from scikit-learn may have been told not to divide.
+        return np.array(known)[self.columns] & (model.profile is not None)
 
     @cached_property
     def _ties(self) -> dict[str, Ties | None]:
@@ -73,17 +76,23 @@ class _Side:
         return (slice(start, start + step) for start in range(0, count, step))
 
 
-def shifts(old: Model, new: Model, pairs: Pairs) -> dict[str, tuple[float, int]]:
-    """For each column its largest shift, and the group in which that is."""
-    if not pairs.columns:
+def shifts(
+    old: Model, new: Model, columns: dict[str, str], groups: dict[int, int]
+) -> dict[str, tuple[float, int]]:
+    """For each column its largest shift, and the group in which that is.
+
+    `columns` and `groups` lead from the old model's to the new one's. Group 0, the ungrouped fit,
+    is among them only if no other is.
+    """
+    if not columns:
         return {}
-    before = _Side(old, old.positions(pairs.columns))
-    after = _Side(new, new.positions(pairs.columns.values()))
+    before = _Side(old, old.positions(columns))
+    after = _Side(new, new.positions(columns.values()))
     if old.profile:
         profile = old.profile.take(before.columns)
     else:
         profile = new.profile_for("to measure a shift by").take(after.columns)
-    mine, theirs = np.array(list(pairs.groups.items()), np.intp).T
+    mine, theirs = np.array(list(groups.items()), np.intp).T
     with np.errstate(all="ignore"):
         if mine.any():
             parts = (
@@ -95,9 +104,9 @@ def shifts(old: Model, new: Model, pairs: Pairs) -> dict[str, tuple[float, int]]
             moves = _moves(before, after, _probes(profile), UNGROUPED, UNGROUPED)
         grouped = mine.any() and old.grouping.moments is not None
         spread = _grouped_spread(before) if grouped else _spread(before, profile)
-        table = moves / divisor(np.nan_to_num(spread))[:, None]
+        table = moves / np.where(before.standardised, 1, divisor(np.nan_to_num(spread)))[:, None]
     found = zip(table.max(axis=1).tolist(), mine[table.argmax(axis=1)].tolist(), strict=True)
-    return dict(zip(pairs.columns, found, strict=True))
+    return dict(zip(columns, found, strict=True))
 
 
 def _moves(before: _Side, after: _Side, x: Floats, mine: Ints, theirs: Ints) -> Floats:
@@ -169,6 +178,12 @@ def _spread(side: _Side, profile: Profile) -> Floats:
     linear = (np.abs(y[:, :1] + slope * (x - x[:, :1]) - y) <= 1e-9 * np.abs(rise)).all(axis=1)
     spread = np.where(linear, np.abs(slope[:, 0]) * profile.std, spread)
     spread[np.ptp(y, axis=1) == 0] = 0
+    # What fills the gaps is output too.
+    filled = side.scale(np.full((len(x), 1, 1), np.nan), UNGROUPED).ravel()
+    counts = np.column_stack([profile.count, profile.missing])
+    both = np.column_stack([(weights * y).sum(axis=1), filled]), np.outer(spread, [1, 0])
+    whole = _pooled(counts / counts.sum(axis=1, keepdims=True), *both)
+    spread = np.where(np.isnan(filled), spread, whole)
     if side.mixed.any():
         rows = side.scale(_as_rows(_probes(profile)), UNGROUPED)[:, 0]
         spread[side.mixed] = rows.std(axis=1)[side.mixed]
@@ -181,7 +196,9 @@ def _grouped_spread(side: _Side) -> Floats:
     count, mean, std = side.model.grouping.moments[:, side.columns, 1:]
     groups, centres, spreads = np.arange(count.shape[1]) + 1, [], []
     for s in side.in_batches(len(groups)):
-        low, high = _around_mean(side, groups[s], 1)
+        # Only halfway to a near end, where a logarithm of skewed values is far steeper than usual.
+        low, high = _around_mean(side, groups[s], 2)
+        low, high = (low + mean[:, s]) / 2, (high + mean[:, s]) / 2
         y = side.scale(np.stack([low, mean[:, s], high], axis=-1), groups[s])
         centres.append(y[..., 1])
         spreads.append(np.abs(y[..., 2] - y[..., 0]) * (std[:, s] / (high - low)))
