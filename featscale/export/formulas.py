@@ -49,8 +49,6 @@ def invert(steps: Sequence[Step], ys: Sequence[Any]) -> list[Any]:
 
 def on_ties(model: Model, chain: Chain, x: Any, y: Expr) -> Expr:
     """What `Ties.correct` does, for raw values `x` and the chain's results `y`."""
-    if not any(step.jumps for step in chain.steps):
-        return y
     was_single = [model.was_single[name] for name in chain.columns]
     found = {i: ties for i, single in enumerate(was_single) if (ties := Ties.of(chain, i, single))}
     if not found:

@@ -5,7 +5,7 @@ import numpy as np
 from featscale.apply import files
 from featscale.apply.binding import Binding, Tally
 from featscale.apply.match import bind, find_suffix
-from featscale.errors import UsageError, listing, plural
+from featscale.errors import listing, plural
 from featscale.jobs import sidecar_file
 from featscale.jobs.session import Session
 from featscale.listener import Listener
@@ -26,13 +26,9 @@ def apply_to_file(
     writing: Writing,
 ) -> None:
     output = Output.of(writing)
-    if data == params == "-":
-        raise UsageError("the data and the sidecar cannot both come from stdin")
-    model = sidecar_file.model_of(params)
+    read, model = sidecar_file.named(data, params), sidecar_file.model_of(params)
     scan = session.open(data, reading, model, passes=output.needs_types, decodes=output.needs_types)
-    check_outputs(
-        scan.source, [Location.of(params)] if isinstance(params, str) else [], [output.location]
-    )
+    check_outputs(scan.source, read, [output.location])
     binding = bind(model, scan.source.names, how)
     with output.staged(scan.source, how) as staged:
         binding.prepare(scan)

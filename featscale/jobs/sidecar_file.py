@@ -2,12 +2,11 @@
 
 import os
 import re
-from dataclasses import replace
 
 from featscale.errors import FeatscaleError, UsageError
 from featscale.fitting.learn import Fitted
 from featscale.jobs.refit import check_refit
-from featscale.jobs.source_path import full_source, relative_source
+from featscale.jobs.source_path import relative_source, with_full_source
 from featscale.model import sidecar
 from featscale.model.model import Model
 from featscale.tables import dataset
@@ -105,9 +104,15 @@ def _read(location: Location) -> bytes:
 
 
 def _parse(data: bytes, location: Location) -> Model:
-    model = sidecar.loads(data, location.name)
-    path = full_source(model.origin.path, location)
-    return replace(model, origin=replace(model.origin, path=path))
+    return with_full_source(sidecar.loads(data, location.name), location)
+
+
+def named(data: object, params: object) -> list[Location]:
+    """The places of those that are paths. The library may have a table and a model instead."""
+    places = [Location.of(path) for path in (data, params) if isinstance(path, str)]
+    if sum(place.is_dash for place in places) > 1:
+        raise UsageError("the data and the sidecar cannot both come from stdin")
+    return places
 
 
 def model_of(params: str | Model) -> Model:

@@ -64,7 +64,7 @@ def _gathered(pairs: list[tuple[str, str]]) -> str:
 
 def _numbers(statistics: Document, keys: tuple[str, ...]) -> list[str]:
     # A mean of 3e-16 beside a spread of 1 is rounding, and reads better as 0.
-    noise = 1e-12 * (statistics["q3"] - statistics["q1"])
+    noise = 1e-12 * statistics["q3"] - 1e-12 * statistics["q1"]
     return [number(0 if abs(statistics[key]) < noise else statistics[key]) for key in keys]
 
 

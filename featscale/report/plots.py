@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -52,11 +53,8 @@ def shapes(title: str, columns: list[Document], kind: str) -> bytes:
 
 
 def drift(title: str, columns: list[Document], kind: str) -> bytes:
-    def panel(column: Document) -> _Panel:
-        return lambda axes: _drift(axes, column)
-
     key = "Grey is the training data, and the line is this file. Outer bars hold what lies beyond."
-    return _figure(title, key, list(map(panel, columns)), 3, kind)
+    return _figure(title, key, [partial(_drift, column=c) for c in columns], 3, kind)
 
 
 def _figure(title: str, key: str, panels: list[_Panel], across: int, kind: str) -> bytes:

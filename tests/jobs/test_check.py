@@ -296,3 +296,17 @@ def test_ties_that_were_rounded_otherwise_are_no_drift(by):
     report = featscale.fit(old, columns="x,y", by=by).check(new)
     assert report.ok
     assert report.to_dict()["worst_drift"] < 0.011
+
+
+def test_a_pool_does_not_hide_a_group_that_has_spread_out():
+    x, g = np.tile(np.arange(100) / 10, 30), np.arange(30).repeat(100)
+    frame = pd.DataFrame({"g": g, "x": x, "y": (x - 5) * 100})
+    scaler = featscale.fit(frame, by="g", shared="x,y")
+    assert scaler.check(frame).ok
+    report = scaler.check(frame.assign(x=np.where(g, x, (x - 4.95) * 20 + 4.95))).to_dict()
+    assert report["drifted_groups"] == [{"key": ["0"], "columns": ["x"]}]
+
+
+@pytest.mark.parametrize("command", ["check", "inspect", "transform"])
+def test_stdin_cannot_be_both_the_data_and_the_sidecar(cli, command):
+    assert "cannot both come from stdin" in cli(command, "-", "-p", "-", code=2).err

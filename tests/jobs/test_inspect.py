@@ -198,3 +198,15 @@ def test_a_column_that_is_not_shown_may_lie_outside_its_domain(chosen):
     scaler = featscale.fit(pd.DataFrame({"x": [1.5, 2], "z": [1.5, 2]}), method="log")
     report = featscale.inspect(pd.DataFrame({"x": [1.5, 2], "z": [0, 2]}), scaler, **chosen)
     assert [column["name"] for column in report.to_dict()["columns"]] == ["x"]
+
+
+def test_a_sidecar_is_plotted_even_if_made_up_rows_would_leave_a_domain(cli):
+    data = table("t.csv", a=[1.5, 2, 4, 9, 20], b=[9.5, 7, 4, 2, 1])
+    cli("fit", data, "-m", "zca+minmax+sqrt")
+    assert "drew 2 columns" in cli("inspect", "t.scaler.json", "--plot", "p.svg").err
+
+
+def test_values_near_the_largest_float_are_not_shown_as_zero(cli):
+    out = cli("inspect", table("t.csv", x=[-1.7e308, 1.7e308] * 5)).out
+    assert "-1.7e308" in out
+    assert "infe" not in out

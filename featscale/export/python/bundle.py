@@ -24,9 +24,9 @@ def bundle(code: str, modules: Sequence[str]) -> tuple[str, str]:
             for module in modules:
                 found.take(module, name)
         definitions = "\n\n\n".join(found.definitions)
-        if _attributes(definitions) <= attributes:
+        if (used := _attributes(definitions)) <= attributes:
             return found.import_lines(), definitions
-        attributes |= _attributes(definitions)
+        attributes |= used
 
 
 class _Bundle:

@@ -11,7 +11,6 @@ from featscale.jobs.session import Session
 from featscale.model.model import Model
 from featscale.options import Checked, Filter, Reading, Thresholds
 from featscale.scan.notation import where_of
-from featscale.tables.location import Location
 
 
 def check(
@@ -25,7 +24,7 @@ def check(
     plot: Plot | None,
 ) -> dict[str, Any]:
     """The document that `--json` prints."""
-    model = sidecar_file.model_of(params)
+    read, model = sidecar_file.named(data, params), sidecar_file.model_of(params)
     features = _chosen(model, checked)
     scan = session.open(data, reading, model, passes=False, decodes=bool(rows.where))
     document = measure(scan, model, features, thresholds, where_of(rows, scan.source), bool(plot))
@@ -33,7 +32,6 @@ def check(
     if plot and (columns := document["columns"]):
         if len(columns) > MOST_PLOTTED:
             columns = sorted(columns, key=lambda c: (c["ok"], -c["drift"]["value"]))
-        read = [Location.of(params)] if isinstance(params, str) else []
         plot.save(document["source"], columns, scan.source, read, session.listener)
     return document
 

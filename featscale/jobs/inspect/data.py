@@ -12,11 +12,10 @@ from featscale.fitting.select import Selection, examine
 from featscale.fitting.survey import Survey
 from featscale.fitting.view import View, on
 from featscale.jobs import Document
-from featscale.jobs.inspect.statistics import histograms, statistics
+from featscale.jobs.inspect.statistics import shape_of, statistics
 from featscale.options import Recipe
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
-from featscale.stats.shape import describe
 from featscale.steps.auto import suggest
 from featscale.tables.arrow import take
 from featscale.tables.blocks import Block
@@ -84,7 +83,7 @@ def _add_statistics(
     rows = Rows(scan, replace(found.reader, columns=names), found.blocks)
     data = rows.training(found)
     for strip in rows.strips(np.arange(len(names))):
-        job = on(View(strip), describe(data.take(strip), *histograms(plotted)))
+        job = on(View(strip), shape_of(data.take(strip), plotted))
         (shape,) = rows.drive([job], "describing")
         for column, entry in enumerate(entries[names[i]] for i in strip):
             entry["statistics"] = statistics(shape, column)

@@ -14,10 +14,9 @@ from featscale.fitting.stepwise import carry
 from featscale.fitting.survey import survey
 from featscale.fitting.view import Job, View, on
 from featscale.jobs import Document
-from featscale.jobs.inspect.statistics import histograms, statistics
+from featscale.jobs.inspect.statistics import shape_of, statistics
 from featscale.model.batch import Batch
 from featscale.scan.scan import Scan
-from featscale.stats.shape import describe
 from featscale.stats.training import Training
 from featscale.values.keys import key_of
 
@@ -63,8 +62,8 @@ def _describe(
     binding, model = whole.narrowed(slice(strip[0], strip[-1] + 1)), whole.model
     guide = None if model.by else carry(binding.scale, raw.sample)
     jobs: list[Job[Any]] = [
-        on(View(strip), describe(raw, *histograms(plotted))),
-        on(View(strip, binding.scale), describe(raw.after("scaled", guide), *histograms(plotted))),
+        on(View(strip), shape_of(raw, plotted)),
+        on(View(strip, binding.scale), shape_of(raw.after("scaled", guide), plotted)),
         *(
             on(View(strip, partial(_side, binding, side)), Training(None).moments())
             for side in (0, 1)

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from featscale.jobs import Document
-from featscale.jobs.inspect.statistics import histograms, statistics
+from featscale.jobs.inspect.statistics import shape_of, statistics
 from featscale.model.batch import Batch
 from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model
 from featscale.stats.histogram import spread_out
 from featscale.stats.need import answer
 from featscale.stats.ragged import Ragged
-from featscale.stats.shape import describe
 from featscale.stats.training import Training
 
 
@@ -71,17 +70,16 @@ def describe_profile(model: Model) -> list[Document]:
     for chain in model.chains:
         x = spread_out(model.profile_for("to plot").percentiles[model.positions(chain.columns)])
         with np.errstate(all="ignore"):
-            before, after = (
-                answer(describe(Training(None), *histograms(plotted=True)), v)
-                for v in (x, chain.apply(Batch.of(x, UNGROUPED)))
-            )
+            before = answer(shape_of(Training(None), plotted=True), x)
+            # A step such as zca needs whole rows, which a profile does not have.
+            y = None if chain.by_row else chain.apply(Batch.of(x, UNGROUPED))
+            after = None if y is None else answer(shape_of(Training(None), plotted=True), y)
         columns += [
             {
                 "name": name,
                 "method": chain.method,
                 "before": statistics(before, i),
-                # A row norm needs whole rows, which a profile does not have.
-                "after": None if chain.by_row else statistics(after, i),
+                "after": after and statistics(after, i),
             }
             for i, name in enumerate(chain.columns)
         ]

@@ -1,16 +1,17 @@
 """What the documents of `inspect` share."""
 
-from collections.abc import Callable
 from dataclasses import fields
 
 from featscale.arrays import Ints
 from featscale.jobs import Document
 from featscale.stats.histogram import Bins
-from featscale.stats.shape import Shape
+from featscale.stats.need import Fit
+from featscale.stats.shape import Shape, describe
+from featscale.stats.training import Training
 
 
-def histograms(plotted: bool) -> list[Callable[..., Bins]]:
-    return [Bins.whole, Bins.bulk] if plotted else [Bins.whole]
+def shape_of(data: Training, plotted: bool) -> Fit[Shape]:
+    return describe(data, Bins.whole, Bins.bulk) if plotted else describe(data, Bins.whole)
 
 
 def statistics(shape: Shape, column: int) -> Document | None:
