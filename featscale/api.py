@@ -203,7 +203,7 @@ def fit(
     groups = Recipe, Reading, Running
     if config is not None:
         given = {
-            k: texts(v) if k in ("where", "scale") else v
+            k: texts(v, k) if k in ("where", "scale") else v
             for k, v in options.items()
             if v is not None
         }

@@ -14,20 +14,20 @@ type Texts = str | Iterable[str]
 type Pairs = Mapping[str, object] | Texts
 
 
-def texts(value: object) -> tuple[str, ...]:
+def texts(value: object, option: str = "") -> tuple[str, ...]:
     if isinstance(value, Mapping):
-        return tuple(pair for key, items in value.items() for pair in _pairs(str(key), items))
+        return tuple(pair for key in value for pair in _pairs(str(key), value[key], option))
     is_scalar = isinstance(value, str) or getattr(value, "shape", None) == ()
     if isinstance(value, Iterable) and not is_scalar:
         return tuple(map(str, value))
     return (str(value),)
 
 
-def _pairs(key: str, items: object) -> list[str]:
+def _pairs(key: str, items: object, option: str) -> list[str]:
     if not (values := texts(items)):
         raise UsageError(f"the list of values for {quote(key)} is empty")
-    # A value's own = would be read as part of the sign ==.
-    return [f"{key}{'==' if value.startswith('=') else '='}{value}" for value in values]
+    # In a condition, a value's own = would be read as part of the sign ==.
+    return [key + ("==" if option == "where" and v[:1] == "=" else "=") + v for v in values]
 
 
 def as_options(given: Mapping[str, Any], *groups: Any) -> list[Any]:
@@ -44,7 +44,7 @@ def as_options(given: Mapping[str, Any], *groups: Any) -> list[Any]:
 
 def _value(field: Field[Any], value: Any) -> Any:
     if field.type == Sequence[str]:
-        return texts(value)
+        return texts(value, field.name)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     # These name one column or chain, and a frame's labels need not be text.

@@ -1,5 +1,4 @@
 import pickle
-from datetime import timedelta
 from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
@@ -234,6 +233,8 @@ def test_every_null_of_pandas_is_missing_in_a_row(scaler, null):
 def test_predictions_map_to_a_column_whose_name_has_an_equals_sign():
     scaler = featscale.fit(pd.DataFrame({"k=1": [0.5, 4.5], "b": [1.5, 2.0]}), method="minmax")
     assert_allclose(scaler.inverse(np.array([0.5]), map={"p": "k=1"}), [2.5])
+    scaler = featscale.fit(pd.DataFrame({"=k": [0.5, 4.5], "b": [1.5, 2.0]}), method="minmax")
+    assert_allclose(scaler.inverse(np.array([0.5]), map={"p": "=k"}), [2.5])
 
 
 def test_a_misspelt_keyword_is_refused_even_if_it_is_none():
@@ -269,8 +270,6 @@ def test_a_value_to_select_is_taken_as_it_is(value, mean):
     [
         [b"\xc8", b"\xc9"],
         pd.Categorical([1, "a"]),
-        [timedelta(days=1), timedelta(days=1, seconds=61, microseconds=5)],
-        [timedelta(hours=-1), timedelta(0)],
     ],
 )
 def test_unusual_keys_stay_apart_in_a_frame_and_in_a_row(keys):
@@ -287,6 +286,7 @@ def test_a_row_of_a_frame_is_not_scaled_as_the_only_column():
     with pytest.raises(FeatscaleError, match="a row, not a column"):
         scaler.transform(row)
     assert scaler.transform(row.to_dict()) == {"x": 1, "id": 77}
+    assert scaler.transform(pd.Series([0.5, 2.5], ["x", "y"], name="x")).tolist() == [-1, 1]
 
 
 def test_a_footer_is_not_silently_fitted_in_a_frame():

@@ -105,7 +105,6 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
         held = [label for label, role in roles.items() if role == "held out"]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
-        held_out |= len(held) == len(roles) and splits.is_named_for_splits(name)
         if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
             held_out |= (
@@ -113,6 +112,8 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
             )
             # `split!=test` asks for a last fit on the validation rows too. `split!=val` is a slip.
             held = [label for label in held if not test.allowed and not splits.is_validation(label)]
+        else:
+            held_out |= len(held) == len(roles) and splits.is_about_splits(name)
         if train and held and not force:
             options = " ".join(f"--where {shlex.quote(f'{name}={label}')}" for label in train)
             raise FeatscaleError(
@@ -133,8 +134,8 @@ def _check_unlabelled(
     if not (gaps and roles) or (test and test.allowed):
         return
     # In a column such as `mode`, `train` beside gaps is a way to travel.
-    is_about_splits = splits.is_flag(name) or splits.may_be_named_for_splits(name)
-    if (is_about_splits and None not in roles) or (test and splits.is_named_for_splits(name)):
+    is_labelled = splits.is_about_splits(name) and None not in roles
+    if is_labelled or (test and splits.is_named_for_splits(name)):
         sign = "=" if roles == {"held out"} else "!="
         options = " ".join(f"--where {shlex.quote(name + sign + gap)}" for gap in sorted(gaps))
         raise FeatscaleError(

@@ -98,6 +98,10 @@ def may_be_named_for_splits(column: str) -> bool:
     return _ends_with(f"{_SURE_NAMES}|{_DOUBTFUL_NAMES}", column)
 
 
+def is_about_splits(column: str) -> bool:
+    return is_flag(column) or may_be_named_for_splits(column)
+
+
 def _ends_with(pattern: str, column: str) -> bool:
     return re.search(rf"\b({pattern})$", " ".join(words(column))) is not None
 

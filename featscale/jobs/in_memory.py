@@ -39,12 +39,19 @@ class InMemory:
         if series is None or (getattr(data, "ndim", 1) == 2 and not is_named):
             by_map = isinstance(how, Undoing) and how.map
             return self._table(data, how, None if by_map else self._model)
-        has_labels = is_pandas(data, "Series") and data.index.dtype.kind == "O"
-        if has_labels and all(name in data.index for name in self._model.columns):
+        if not is_named and self._is_row(data):
             raise UsageError("this Series is a row, not a column", "Give its to_dict().")
         name = self._name(series, how)
         how = replace(how, columns=(), map=()) if isinstance(how, Undoing) else how
         return series.restore(self._table(series.as_table(name), how, None))
+
+    def _is_row(self, data: Any) -> bool:
+        """Whether it has the fitted columns in its index, and not in its name."""
+        columns = self._model.columns
+        has_labels = is_pandas(data, "Series") and data.index.dtype.kind == "O"
+        return (
+            has_labels and str(data.name) not in columns and all(n in data.index for n in columns)
+        )
 
     def _table(self, data: Any, how: Policy | Undoing, model: Model | None) -> Any:
         """With `model`, columns without names are matched to it by position."""

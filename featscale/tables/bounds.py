@@ -113,9 +113,9 @@ def _parse(text: Any, form: str | None) -> tuple[Any, Ints | int]:
         except pa.ArrowInvalid:
             pass  # This slower route reads offsets too, and finds the cell that is no date.
     coded = text.dictionary_encode()
-    # pandas writes 20240301.0 where such a column has a gap.
-    plain = pc.replace_substring_regex(coded.dictionary, r"^(\d+)\.0$", r"\1")
-    cells, codes = plain.to_pylist(), coded.indices
+    cells, codes = coded.dictionary.to_pylist(), coded.indices
+    if "." not in (form or ""):  # pandas writes 20240301.0 where such a column has a gap.
+        cells = [cell[:-2] if cell[-2:] == ".0" and cell[:-2].isdigit() else cell for cell in cells]
     instants = list(map(Instant.read, cells)) if form is None else _formatted(cells, form)
     if None in instants:
         row = codes.index(instants.index(None)).as_py()

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, listing
@@ -18,6 +19,20 @@ from featscale.values.keys import canonical
 _WILDCARD = re.compile(r"[*?\[]")
 _TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
 _ICEBERG = re.compile(r"v?\d+(-[0-9a-f-]{36})?(\.gz)?\.metadata\.json(\.gz)?")
+
+
+class _Real(NamedTuple):
+    """Where a file's name is once links to folders are followed, and where its bytes are."""
+
+    entry: str
+    target: str
+
+    @classmethod
+    def of(cls, file: Location) -> Self:
+        if file.store:
+            return cls(file.address, file.address)
+        entry = os.path.join(file.parent.address, file.filename)
+        return cls(entry, file.address if os.path.islink(entry) else entry)
 
 
 def is_glob(location: Location) -> bool:
@@ -40,33 +55,33 @@ def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
             match = match.replace(os.sep, "/").rstrip("/")
             inside = os.path.isdir(root.child(match).path)
             found += [f"{match}/{path}" for path in root.child(match).walk()] if inside else [match]
-    if odd := [path for path in found if "" in path.split("/")]:
-        raise FeatscaleError(
-            f"{root.child(odd[0]).name} has two slashes in a row, and cannot be read",
-            "Give the object another key.",
-        )
     files = sorted({path for path in found if _is_data(path)})
     skipped = sorted({path for path in found if _is_set_aside(path)})
     if not files:
         hint = f"Names that start with _ are skipped: {listing(skipped)}." * bool(skipped)
         raise FeatscaleError(f"{location.name} has no data files", hint)
-    real = {path: root.child(path).address for path in files}
+    if odd := [path for path in files if "" in path.split("/")]:
+        raise FeatscaleError(
+            f"{root.child(odd[0]).name} has two slashes in a row, and cannot be read",
+            "Give the object another key.",
+        )
+    real = {path: _Real.of(root.child(path)) for path in files}
     folders, outputs = _folders(root, real), []
     for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
         _check_folder(folder, names)
         outputs += [folder] * _is_output(names)
-    _refuse_mixed(root, real, outputs)
+    _refuse_mixed(real, outputs)
     _refuse_repeats(root, real)
     return root, files, skipped
 
 
-def _folders(root: Location, real: Mapping[str, str]) -> list[Location]:
-    """Every folder that a file lies below, above the root too. `real` has the files' addresses."""
+def _folders(root: Location, real: Mapping[str, _Real]) -> list[Location]:
+    """Every folder that a file lies below, above the root too."""
     below = {path[: slash.start()] for path in real for slash in re.finditer("/", path)}
     folders = [root, *map(root.child, sorted(below))]
     above: dict[Location, None] = {}
     # A link can lead into a table from anywhere.
-    for place in [root] if root.store else real_folders(real.values()):
+    for place in [root] if root.store else real_folders(each.target for each in real.values()):
         while place.path and place not in above:
             above[place], place = None, place.parent
     return [*folders, *above]
@@ -77,31 +92,28 @@ def real_folders(addresses: Iterable[str]) -> list[Location]:
     return list(map(Location.of, dict.fromkeys(map(os.path.dirname, addresses))))
 
 
-def _refuse_mixed(root: Location, real: Mapping[str, str], outputs: Sequence[Location]) -> None:
+def _refuse_mixed(real: Mapping[str, _Real], outputs: Sequence[Location]) -> None:
     """Scaled rows would be pooled with raw ones, or scaled a second time."""
     inside = tuple(f"{folder.address}/" for folder in outputs)
 
-    def is_scaled(path: str) -> bool:
-        places = real[path], f"{root.child(path).parent.address}/"
-        return any(place.startswith(inside) for place in places)
-
-    if outputs and len(set(map(is_scaled, real))) > 1:
+    are_scaled = {any(address.startswith(inside) for address in each) for each in real.values()}
+    if len(are_scaled) > 1:
         raise FeatscaleError(
             f"featscale wrote {outputs[0].name}, and the input has other files beside it",
             "Move that directory away, or pick the files with a quoted glob.",
         )
 
 
-def _refuse_repeats(root: Location, real: Mapping[str, str]) -> None:
+def _refuse_repeats(root: Location, real: Mapping[str, _Real]) -> None:
     """A link such as `latest` would have the rows of `v2` counted twice.
 
-    Links that leave the dataset may meet, since caches such as DVC's keep equal files once.
+    Links to some other file may meet, since a cache such as DVC's keeps equal files once.
     """
-    inside, firsts = f"{root.address}{os.sep}", dict[str, str]()
-    for path, address in real.items():
-        if (first := firsts.setdefault(address, path)) != path and address.startswith(inside):
+    paths = {entry: path for path, (entry, _) in real.items()}
+    for path, (entry, target) in real.items():
+        if (other := paths.get(target, paths[entry])) != path:
             raise FeatscaleError(
-                f"{root.child(first).name} and {root.child(path).name} are the same file, through "
+                f"{root.child(path).name} and {root.child(other).name} are the same file, through "
                 "a link",
                 "Remove the link, or pick the files with a quoted glob.",
             )
@@ -139,7 +151,8 @@ def _reaches(pattern: list[str], parts: list[str]) -> bool:
 
 
 def _is_data(path: str) -> bool:
-    hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in path.split("/"))
+    parts = filter(None, path.split("/"))
+    hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in parts)
     return not hidden and not path.lower().endswith((".crc", ".json", ".md", "_$folder$"))
 
 
@@ -147,7 +160,7 @@ def _is_set_aside(path: str) -> bool:
     """Whether it is named like a table, as the markers that start with _ too are not."""
     folder, _, name = path.rpartition("/")
     is_table = by_suffix(split_suffix(name)[1]) is not None
-    return is_table and name[0] == "_" and not _is_data(name) and (not folder or _is_data(folder))
+    return is_table and name[:1] == "_" and not _is_data(name) and (not folder or _is_data(folder))
 
 
 def is_job_output(path: str) -> bool:

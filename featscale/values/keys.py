@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import repeat
 from numbers import Number
@@ -90,13 +90,8 @@ def of_value(value: Any) -> tuple[str, bool]:
 
 
 def text_of(value: object) -> str:
-    """Unequal bytes stay unequal, and a duration is written as pandas writes it."""
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if type(value) is timedelta:
-        clock = (datetime.min + value % timedelta(days=1)).time()
-        return f"{value.days} days {'+' * (value.days < 0)}{clock}"
-    return str(value)
+    """Bytes that are no text still stay apart."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def meaning(key: str, notation: Notation) -> Meaning | None:

@@ -438,8 +438,8 @@ def test_rows_that_are_all_labelled_as_held_out_count_as_held_out(cli):
     assert "held out" in cli("fit", data, "--where", "day>=2024-03-01", code=1).err
 
 
-def test_a_column_of_true_and_false_called_test_is_guarded(cli):
-    data = table("all.csv", test=[False, False, True], x=[2, 4, 90])
-    assert "--where test=false" in cli("fit", data, code=1).err
-    cli("fit", data, "--where", "test=false")
-    assert read_json("all.scaler.json")["source"]["rows"] == 2
+@pytest.mark.parametrize("label", [{"is_test": True}, {"is_train": 0}, {"subset": "val"}])
+def test_a_table_labelled_as_held_out_replaces_no_sidecar(cli, label):
+    pd.DataFrame({"x": [2.5, 4], **label}).to_csv("b.csv", index=False)
+    cli("fit", "train.csv", "-p", "s.json")
+    assert "held out" in cli("fit", "b.csv", "-p", "s.json", code=1).err

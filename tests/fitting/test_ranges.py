@@ -220,6 +220,12 @@ def test_dates_that_pandas_wrote_as_floats_are_dates(cli, form):
     assert read_json("t.scaler.json")["source"]["rows"] == 2
 
 
+def test_a_format_with_a_point_keeps_the_zero_after_it(cli):
+    data = table("t.csv", d=["20231230.0", "20231231.5", "20240101.0"], x=[1.5, 2.5, 9])
+    cli("fit", data, "--where", "d<2024-01-01", "--date-format", "%Y%m%d.%H")
+    assert read_json("t.scaler.json")["source"]["rows"] == 2
+
+
 def test_a_bound_with_a_vast_exponent_is_a_usage_error(cli):
     data = table("t.csv", d=[1, 2], x=[1.5, 2.5])
     assert "neither a number" in cli("fit", data, "--where", "d<1e" + "9" * 20, code=2).err

@@ -367,8 +367,16 @@ def test_a_link_does_not_have_rows_counted_twice(cli, target, link):
     assert read_json("s.json")["source"]["rows"] == 4
 
 
+def test_two_links_to_one_folder_elsewhere_are_refused(cli):
+    table("store/v2/a.csv", x=[5, 9])
+    os.mkdir("data")
+    os.symlink("../store/v2", "data/v2")
+    os.symlink("v2", "data/latest")
+    assert "are the same file" in cli("fit", "data", code=1).err
+
+
 def test_equal_files_may_be_links_into_one_cache(cli):
-    cached = os.path.abspath(table("cache/9f", x=[2, 4]))
+    cached = os.path.abspath(table("data/.cache/9f", x=[2, 4]))
     for folder in ("data/k=a", "data/k=b"):
         os.makedirs(folder)
         os.symlink(cached, f"{folder}/part.csv")

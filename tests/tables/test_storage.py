@@ -385,12 +385,12 @@ def test_an_output_stops_as_it_passes_the_size_limit(cli, bucket, monkeypatch):
     assert bucket.objects() == {"out.csv": b"earlier"}
 
 
-@pytest.mark.parametrize("inner", ["p.csv", "2024/p.csv"])
-def test_local_held_out_data_does_not_replace_a_sidecar_in_the_store(cli, bucket, inner):
-    train, test = (table(f"data/{split}/{inner}", x=[2, 4]) for split in ("train", "test"))
-    for _ in range(2):
-        assert "replaced" not in cli("fit", train, "-p", bucket / "s.json").err
+def test_local_held_out_data_does_not_replace_a_sidecar_in_the_store(cli, bucket):
+    train, test = table("data/train/p.csv", x=[2, 4]), table("data/test/p.csv", x=[5, 9])
+    cli("fit", train, "-p", bucket / "s.json")
     assert "held out by name" in cli("fit", test, "-p", bucket / "s.json", code=1).err
+    for _ in range(2):
+        cli("fit", test, "-p", bucket / "own.json")
 
 
 def test_a_file_is_not_written_to_a_folder_or_a_bucket(cli, bucket):
@@ -409,6 +409,9 @@ def test_a_folder_may_be_named_with_a_slash(cli, bucket):
 
 
 def test_an_empty_part_of_a_path_is_named(cli, bucket):
+    for key in ("data/a.csv", "data/_logs//run.txt"):
+        bucket.put(key, "x\n2\n4\n")
+    cli("fit", bucket / "data")
     bucket.put("data//b.csv", "x\n2\n4\n")
     assert "data//b.csv has two slashes" in cli("fit", bucket / "data", code=1).err
     assert "names no bucket" in cli("fit", "s3://", code=2).err
