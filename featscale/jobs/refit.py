@@ -1,6 +1,5 @@
 """The guard against replacing a sidecar with one that was fitted on held-out data."""
 
-import os
 import re
 from itertools import takewhile
 
@@ -21,8 +20,7 @@ def check_refit(
     if old is None:
         return None
     before, now = relative_source(old, location), relative_source(new, location)
-    same = (before, old.origin.where) == (now, new.origin.where)
-    if same and not (held_out and _is_namesake(old, new, location)):
+    if (before, old.origin.where) == (now, new.origin.where):
         return None
     was = _describe(before, old)
     if held_out or (held_out is not None and _moved_to_held_out(old, new)):
@@ -32,16 +30,6 @@ def check_refit(
             "To refit all the same, pass --force.",
         )
     return f"note: replaced {location.name}, which was fitted on {was}"
-
-
-def _is_namesake(old: Model, new: Model, location: Location) -> bool:
-    """A sidecar in a store knows only the name of a local file, as of test/a.csv or train/a.csv."""
-    path = new.origin.path
-    if not (location.store and path and old.profile and new.profile) or "://" in path:
-        return False
-    # Under a name such as test.csv, the earlier source was held out too.
-    is_neutral = splits.role([os.path.basename(path)]) != "held out"
-    return is_neutral and set(old.profile.mean).isdisjoint(new.profile.mean)
 
 
 def _moved_to_held_out(old: Model, new: Model) -> bool:

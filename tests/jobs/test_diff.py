@@ -269,3 +269,27 @@ def test_a_change_of_currency_is_named(cli):
     for name, sign in (("old", "$"), ("new", "€")):
         cli("fit", table(f"{name}.csv", x=[f"{sign}{n}" for n in (1, 2, 4)]))
     assert "units: x in $ → x in €" in cli("diff", "old.scaler.json", "new.scaler.json").out
+
+
+def test_a_fill_that_is_never_used_changes_no_shift():
+    x = pd.DataFrame({"x": np.linspace(10, 11.5, 200)})
+    plain, filled = (
+        shifts(*(featscale.fit(f, method=method) for f in (x, x * 1.05)))
+        for method in ("log+minmax", "fill:0+log+minmax")
+    )
+    assert filled == pytest.approx(plain)
+
+
+def test_a_constant_column_with_filled_gaps_has_no_spread():
+    x = pd.DataFrame({"x": [0.1] * 7 + [np.nan] * 3})
+    old, new = (featscale.fit(f, method="fill:median") for f in (x, x + 0.25))
+    assert shifts(old, new)["x"] == pytest.approx(0.25)
+
+
+def test_ranks_in_groups_have_the_spread_of_ranks():
+    x = np.exp(3 * norm.ppf((np.arange(1000) + 0.5) / 1000))
+    frame = pd.DataFrame({"g": "a", "x": x})
+    old, new = (
+        featscale.fit(f, method="quantile", by="g") for f in (frame, frame.assign(x=x + 1e9))
+    )
+    assert shifts(old, new)["x"] == pytest.approx(np.sqrt(12), rel=0.03)

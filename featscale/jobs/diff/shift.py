@@ -1,6 +1,6 @@
 """How far ordinary values move when one model takes the place of another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from featscale.apply.ties import Ties
 from featscale.arrays import Floats, Ints, Mask
-from featscale.model.chain import UNGROUPED
+from featscale.model.chain import UNGROUPED, Chain
 from featscale.model.model import Model
 from featscale.model.profile import Profile
 from featscale.steps.base import divisor
@@ -26,23 +26,24 @@ class _Side:
     model: Model
     columns: Ints
 
+    def having(self, test: Callable[[Chain], bool]) -> Mask:
+        chains = self.model.chains
+        passed: Mask = np.repeat(list(map(test, chains)), [len(c.columns) for c in chains])
+        return passed[self.columns]
+
     @cached_property
     def mixed(self) -> Mask:
         """Those whose results depend on the rest of the row."""
-        chains = self.model.chains
-        return np.array([chain.by_row for chain in chains for _ in chain.columns])[self.columns]
+        return self.having(lambda chain: chain.by_row)
 
     @property
     def standardised(self) -> Mask:
         """Those whose last step was fitted to give them a σ of 1, which needs no estimate."""
-        model, pooled = self.model, {name for pool in self.model.origin.shared for name in pool}
-        known = [
-            chain.steps[-1].standardises and name not in pooled
-            for chain in model.chains
-            for name in chain.columns
-        ]
+        model = self.model
+        pooled = np.isin(self.columns, model.positions(n for p in model.origin.shared for n in p))
         # One from scikit-learn may have been told not to divide.
-        return np.array(known)[self.columns] & (model.profile is not None)
+        is_own = model.profile is not None
+        return self.having(lambda chain: is_own and chain.steps[-1].standardises) & ~pooled
 
     @cached_property
     def _ties(self) -> dict[str, Ties | None]:
@@ -181,9 +182,9 @@ def _spread(side: _Side, profile: Profile) -> Floats:
     # What fills the gaps is output too.
     filled = side.scale(np.full((len(x), 1, 1), np.nan), UNGROUPED).ravel()
     counts = np.column_stack([profile.count, profile.missing])
-    both = np.column_stack([(weights * y).sum(axis=1), filled]), np.outer(spread, [1, 0])
-    whole = _pooled(counts / counts.sum(axis=1, keepdims=True), *both)
-    spread = np.where(np.isnan(filled), spread, whole)
+    means = np.column_stack([(weights * (y - y[:, :1])).sum(axis=1), filled - y[:, 0]])
+    whole = _pooled(counts / counts.sum(axis=1, keepdims=True), means, np.outer(spread, [1, 0]))
+    spread = np.where(np.isfinite(whole), whole, spread)
     if side.mixed.any():
         rows = side.scale(_as_rows(_probes(profile)), UNGROUPED)[:, 0]
         spread[side.mixed] = rows.std(axis=1)[side.mixed]
@@ -204,11 +205,12 @@ def _grouped_spread(side: _Side) -> Floats:
         spreads.append(np.abs(y[..., 2] - y[..., 0]) * (std[:, s] / (high - low)))
     known = (np.nan_to_num(np.hstack(parts)) for parts in (centres, spreads))
     spread = _pooled(count / count.sum(axis=1, keepdims=True), *known)
-    if not side.mixed.any():
+    # No slope shows the spread of ranks, or of a step that mixes columns. The ungrouped fit's does.
+    unclear = side.mixed | side.having(lambda chain: any(step.jumps for step in chain.steps))
+    if not unclear.any():
         return spread
-    # Rows made of each column's own mean and σ say nothing of a step that mixes them.
     assert side.model.profile is not None
-    return np.where(side.mixed, _spread(side, side.model.profile.take(side.columns)), spread)
+    return np.where(unclear, _spread(side, side.model.profile.take(side.columns)), spread)
 
 
 def _pooled(shares: Floats, means: Floats, stds: Floats) -> Floats:
