@@ -2,7 +2,6 @@
 
 import os
 from contextlib import closing
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from featscale.errors import UsageError
@@ -68,8 +67,6 @@ class Session:
                     "workers on a cluster cannot read a table in memory", "Give a path."
                 )
             self._workers.connect(address)
-        if model and model.origin.no_header and not (reading.header or reading.header_rows):
-            reading = replace(reading, no_header=True)
         request = Request(reading, passes, decodes or bool(model and model.by), model)
         source = open_source(Location.of(data) if is_path else data, request, self._scratch)
         if address and source.piped:

@@ -78,3 +78,10 @@ def test_padded_and_plain_hive_keys_are_one_group(cli):
 def test_keys_can_show_a_decimal_comma_of_their_own():
     scaler = featscale.fit(write("t.csv", "lr;x\n1,125;1\n1,125;3\n0,5;10\n0,5;30\n"), by="lr")
     assert scaler.transform({"lr": 1.125, "x": 3})["x"] == 1
+
+
+@pytest.mark.parametrize("spelling", ["2024-01-01T09:00:00+00:00", "2024-01-01 09:00:00 UTC"])
+def test_a_time_from_bigquery_is_in_utc(cli, spelling):
+    cli("fit", table("t.csv", x=[2, 8], at=["2024-01-01 09:00:00 UTC"] * 2), "--by", "at")
+    later = table("new.csv", x=[8], at=[spelling])
+    assert cli("transform", later, "-pt.scaler.json").cells("x") == ["1.0"]

@@ -146,3 +146,45 @@ def test_the_advised_footer_is_the_same_for_any_block_size(cli, blocks, size, to
         advice = cli("fit", "in.csv", "-j1", code=1).advice
         assert advice == ["--skip-footer", str(40 + bool(total) + bool(note))]
         assert cli("fit-transform", "in.csv", "-j1", *advice).cells("n") == ["u"] * 20
+
+
+@pytest.mark.parametrize(
+    ("train", "later"),
+    [
+        (",rooms,price / 0,1,900 / 1,2,1500 / 2,4,4000", "rooms,price / 3,2,500"),
+        ('"";"a" / "1";1,5 / "2";2,5 / "3";4', '"a" / 1,5 / 2,5'),
+    ],
+)
+def test_an_index_in_training_is_no_sign_of_row_names(cli, train, later):
+    cli("fit", lines(train), "-p", "p.json")
+    assert "fields where" in cli("transform", lines(later), "-p", "p.json", code=1).err
+
+
+@pytest.mark.parametrize("row", ["Route 66\t\t3", "2024-02-01 10:00\t\t3", "Bob\t\t3"])
+def test_a_table_of_tabs_is_not_cut_at_the_spaces_of_training(cli, row):
+    cli("fit", lines("name x y / a 30 1.5 / b 40 4.5"), "-p", "p.json")
+    result = cli("transform", lines(f"name\tx\ty / {row}"), "-p", "p.json")
+    assert result.out == f"name\tx\ty\n{row[:-1]}0.0\n"
+
+
+def test_numbered_columns_are_no_row_for_a_sidecar_without_a_header(cli):
+    cli("fit", lines("0.5,0.5,0.5 / 2.5,2.5,2.5"), "--no-header", "-p", "p.json")
+    later = "transform", lines("0,1,2 / 2.5,0.5,1.5"), "-p", "p.json"
+    assert cli(*later, *cli(*later, code=1).advice).out == "0,1,2\n1.0,-1.0,0.0\n"
+    assert cli(*later, "--no-header").out == "-1.5,-0.5,0.5\n1.0,-1.0,0.0\n"
+    assert cli("transform", lines("0,1,2"), "-p", "p.json").out == "-1.5,-0.5,0.5\n"
+
+
+def test_a_series_that_pandas_wrote_has_a_header(cli):
+    cli("fit", lines("b / 0.5 / 2.5"), "-p", "p.json")
+    result = cli("inverse", lines(",0 / 0,1.0 / 1,-1.0"), "-p", "p.json", "--map", "0=b")
+    assert result.out == ",0\n0,2.5\n1,0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("trained", "later"), [("# a", "a"), ("Prix\u00a0HT", "Prix HT"), ("a b", "a\u3000b")]
+)
+def test_a_name_is_found_without_its_mark_or_its_odd_space(cli, trained, later):
+    assert trained in cli("fit", lines(f"{trained},c / 0.5,2 / 2.5,4"), "-p", "p.json").err
+    result = cli("transform", lines(f"{later},c / 2.5,2"), "-p", "p.json")
+    assert result.out == f"{later},c\n1.0,-1.0\n"

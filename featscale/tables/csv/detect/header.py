@@ -53,6 +53,16 @@ class Top:
                 return row
         return self.rows[0]
 
+    def check_unnumbered(self, row: Row) -> None:
+        """pandas heads the columns of an array with 0, 1, 2..., which would pass for a row."""
+        is_counted = row.cells == list(map(str, range(max(len(row.cells), 2))))
+        if is_counted and any(re.search("[.,]", "".join(cells)) for cells in self.below(row)):
+            line = row.start + 1
+            raise FeatscaleError(
+                f"{self.name}, line {line}: this looks like a header, and training had none",
+                f"Pass --header {line} if it is one, or --no-header if it is data.",
+            )
+
     def header(self, expected: Collection[str], known: Collection[str], usual: int | None) -> Row:
         """A row with all the names that a sidecar `expected` is the header.
 
@@ -228,6 +238,8 @@ class Top:
         return self.crossing(row).has_names or self._is_run(row)
 
     def _is_run(self, row: Row) -> bool:
+        if row.cells == ["", "0"]:  # As pandas writes a Series, above an index without gaps.
+            return all(cells[0] for cells in self.below(row))
         numbers = {i: cell.strip() for i, cell in enumerate(row.cells) if is_number(cell)}
         if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,6}", n) for n in numbers.values()):
             return False

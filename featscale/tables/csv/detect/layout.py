@@ -65,8 +65,10 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     dialect, rows = _first_rows(head, dialect, reading, trained, expected, tall, name)
     missing = Notation(na=(*reading.na, *(trained.na if trained else ()))).missing
     top = Top(rows, dialect.delimiter, missing, name).with_marks_joined()
-    if reading.no_header:
+    if reading.no_header or _implies_no_header(reading, trained):
         row = top.first_data()
+        if not reading.no_header:
+            top.check_unnumbered(row)
         headers, header = [f"c{i + 1}" for i in range(len(row.cells) or 1)], Header()
         _check_complete(row, head, name)
         kept, body = [], row.start
@@ -114,6 +116,10 @@ def open_csv(location: Location, request: Request, content: Content) -> CsvFile:
     )
 
 
+def _implies_no_header(reading: Reading, trained: Origin | None) -> bool:
+    return bool(trained and trained.no_header and not (reading.header or reading.header_rows))
+
+
 def _guess_encoding(
     location: Location, first: bytes, scan: bool, usual: Layout, known: Sequence[str]
 ) -> tuple[str, tuple[str, ...]]:
@@ -153,6 +159,14 @@ def _fits_training(lines: list[str], trained: Origin, expected: Collection[str])
     return bool(known) and any(row.has(known) for row in rows)
 
 
+def _needs_tabs(lines: list[str]) -> bool:
+    """Whether tabs alone make a whole table, whose cells spaces would cut or shift."""
+    tabbed, spaced = ([r for r in split(lines, mark, False) if r.filled] for mark in "\t ")
+    is_table = {len(row.cells) for row in tabbed} == {tabbed[0].filled} != {1}
+    filled = [[cell.strip() for cell in row.cells] for row in tabbed]
+    return is_table and filled != [row.cells for row in spaced]
+
+
 def _is_ragged(rows: Sequence[Row]) -> bool:
     return len({len(row.cells) for row in rows[1:] if row.filled and not row.is_comment}) > 1
 
@@ -177,6 +191,7 @@ def _first_rows(
     delimiter = reading.delimiter
     if not delimiter and trained and _fits_training(lines[skip:], trained, expected):
         delimiter = trained.layout.delimiter
+        delimiter = "\t" if delimiter == " " and _needs_tabs(lines[skip:]) else delimiter
     if not delimiter:
         refuse_other_text(lines[skip:], name)
         delimiter = find_delimiter(lines, reading)
@@ -198,7 +213,8 @@ def _name_columns(
     neighbours = [*head.lines[: row.start][-1:], *head.lines[row.stop :][:1]]
     is_apart = head.lines[row.start].startswith(b"#" + dialect.delimiter.encode())
     commented = is_apart or any(line.startswith(b"#") for line in neighbours)
-    told = bool(request.reading.header) or known[:1] == ("",)
+    # pandas leaves its index unnamed too, so that alone is no sign that training had row names.
+    told = bool(request.reading.header or (model and model.origin.layout.header and known[0] == ""))
     short = has_row_names(row, top.rows_below(rows[-1], 20), told, top.name)
     cells = [[""] * short + r.cells for r in rows]
     names = column_names(cells, commented, model)
