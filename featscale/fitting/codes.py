@@ -9,6 +9,8 @@ from featscale.names import words
 
 _IDENTIFIERS = {"id", "uid", "uuid", "guid"}
 _COUNTERS = {"no", "nr", "num", "number", "row", "rownum", "rownumber", "sno", "index", "idx"}
+# What readr, Spark, DuckDB and pandas call an unnamed index, and names such as `PASSENGERID`.
+_COUNTER = re.compile(r"\s*#\s*|\.\.\.1|_c0|column0+|level_0|.*(?i:id)")
 # `population_per_zip` and `minutes_on_phone` are quantities.
 _ADDRESS = re.compile(
     r"\b(?<!per )(?<!by )(?<!on )(?<!in )"
@@ -33,7 +35,8 @@ def code_kind(name: str, found: Survey) -> str | None:
         return "postal codes or phone numbers"
     if column.dates == column.count:
         return "dates written as YYYYMMDD"
-    if (name.strip() == "#" or _COUNTERS.intersection(spelt[-1:])) and _counts_rows(name, found):
+    may_count = _COUNTERS.intersection(spelt[-1:]) or "id" in spelt or _COUNTER.fullmatch(name)
+    if may_count and _counts_rows(name, found):
         return "row numbers"
     return None
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from featscale.errors import FeatscaleError, NothingToScaleError, quote
 from featscale.fitting.codes import code_kind
@@ -75,7 +76,12 @@ class Selection:
 
     def _as_numbers(self, name: str) -> Verdict:
         column, owner = self.found.column(name), self.source.location.name
-        if error := self.found.error(name, unit=self.units.get(name, "")):
+        way = (
+            "do not name the column"
+            if name in self.plan.named
+            else "leave the column alone with -x"
+        )
+        if error := self.found.error(name, f"Or {way}.", self.units.get(name, "")):
             cell = f"{quote(column.examples[0])} is not a number" if column.text else None
             return Verdict(f"{cell or 'an infinite value'}, which would stop fit", error)
         if not column.count:
@@ -90,12 +96,17 @@ class Selection:
         if not column.count and not column.text:
             return Verdict("no values")
         header = self.source.files[0].repeated.get(name, name)
-        is_first = self.source.names.index[name] == 0
-        if _PANDAS_INDEX.fullmatch(header) or (is_first and not name.strip()):
+        if _PANDAS_INDEX.fullmatch(header) or self.source.names.index[name] < self._index_levels:
             return Verdict("an index")
         if column.count and not column.fractional and (kind := code_kind(name, self.found)):
             return Verdict(kind)
         return self._wordy(name) if column.count < 9 * column.text else self._as_numbers(name)
+
+    @cached_property
+    def _index_levels(self) -> int:
+        """pandas writes an index as unnamed columns at the left. If all are unnamed, one is."""
+        names = enumerate(self.source.names.names)
+        return next((i for i, name in names if name.strip() not in ("", f"Unnamed: {i}")), 1)
 
     def _wordy(self, name: str) -> Verdict:
         column = self.found.column(name)

@@ -33,6 +33,9 @@ OTHER = [2.5, 4, 9]
         ("RowNumber", ["1", "2", "3"], "row numbers"),
         ("No", ["3", "1", "2"], "row numbers"),
         ("#", ["0", "1", "2"], "row numbers"),
+        ("PASSENGERID", ["1", "2", "3"], "row numbers"),
+        ("SK_ID_CURR", ["1", "2", "3"], "row numbers"),
+        ("column0", ["0", "1", "2"], "row numbers"),
         ("day", ["20240229", "", "19991231"], "dates written as YYYYMMDD"),
         ("zipcode", ["98178", "98125", "98028"], "postal codes or phone numbers"),
         ("postal_code", ["1010", "8001", "3000"], "postal codes"),
@@ -197,3 +200,16 @@ def test_numbers_below_a_long_run_of_text_stop_the_fit(cli, blocks):
     blocks(10_000)
     data = table("in.csv", a=["pending"] * 1000 + list(range(20_000)))
     assert 'line 2, column "a": "pending" is not a number' in cli("fit", data, code=1).err
+
+
+def test_every_level_of_an_index_that_pandas_wrote_is_left_alone(cli):
+    part = pd.DataFrame({"a": [0.5, 2.5, 4.0]})
+    pd.concat({"s1": part, "s2": part}).to_csv("in.csv")
+    for data in ("in.csv", pd.read_csv("in.csv")):
+        assert list(featscale.fit(data).methods) == ["a"]
+
+
+def test_the_advice_for_a_bad_cell_fits_how_its_column_was_chosen(cli):
+    data = table("in.csv", a=[*range(20), "lost"], b=range(21))
+    assert "alone with -x" in cli("fit", data, code=1).err
+    assert "do not name the column" in cli("fit", data, "-c", "a", code=1).err
