@@ -2,6 +2,7 @@
 
 import errno
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # Libraries that have no exception for these say so in words: C++, pandas, zstd, zlib, the loader.
@@ -75,11 +76,16 @@ def visible(text: str) -> str:
     """Spell out control characters, so that a cell cannot steer the terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or _is_typography(c) else ascii(c)[1:-1] for c in text)
+
+
+def _is_typography(character: str) -> bool:
+    """Other widths of space, and the joiners that Persian and emoji are written with."""
+    return unicodedata.category(character) == "Zs" or character in "\u200c\u200d"
 
 
 def without_credentials(message: str) -> str:
-    """For a message that quotes an argument, perhaps cut short, as it was typed."""
+    """For a message that quotes an argument as it was typed."""
     return re.sub(r"(?<=s3://|gs://)[^/\s:@]+:(?! )[^@\s\"]*@?", "", message)
 
 
@@ -88,8 +94,15 @@ def as_utf8(argument: str) -> str:
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since long names often differ only at their ends."""
+    end = most // 3
+    return text if len(text) <= most else f"{text[: most - end - 3]}...{text[-end:]}"
+
+
 def quote(text: str) -> str:
-    return f'"{visible(text if len(text) <= 60 else text[:57] + "...")}"'
+    # Once cut, a URL's secret might no longer be known for one.
+    return f'"{visible(shortened(without_credentials(text), 60))}"'
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:

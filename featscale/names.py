@@ -1,6 +1,7 @@
 """Finding columns by the names, globs and ranges that people type."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -11,7 +12,7 @@ from featscale.errors import UsageError, listing, quote
 
 
 def fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip().casefold())
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
 def positional_names(width: int) -> tuple[str, ...]:
@@ -101,7 +102,8 @@ class Names:
             if first is not None and last is not None:
                 if self.index[first] > self.index[last]:
                     raise UsageError(
-                        f"the range {quote(item)} runs backwards", f"Write {last}:{first}."
+                        f"the range {quote(item)} runs backwards",
+                        f"Write {shlex.quote(f'{last}:{first}')}.",
                     )
                 return self.names[self.index[first] : self.index[last] + 1]
         matches = [name for name in self.names if fnmatchcase(name, item.strip())]

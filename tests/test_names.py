@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import table
 
 from featscale.errors import UsageError
 from featscale.names import Names
@@ -65,3 +66,10 @@ def test_a_name_that_matches_nothing_gets_a_suggestion(text, advice):
 def test_an_exact_name_wins_over_any_other_reading(columns, data):
     name = data.draw(st.sampled_from(columns))
     assert Names(columns, "").select([name]) == {name: True}
+
+
+def test_long_names_that_differ_at_their_ends_are_told_apart(cli):
+    question = "How satisfied are you with the service that you received from our team"
+    data = table("t.csv", **{f"{question} ({part})": [1.5, 2] for part in ("delivery", "support")})
+    error = cli("fit", data, "-c", f"{question} (deliveri)", code=2).err
+    assert '(delivery)" or "' in error

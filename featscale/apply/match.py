@@ -160,5 +160,6 @@ def refuse_suffixed(columns: Sequence[str], names: Names, trained: Names) -> Non
         first, twin = originals[0], originals[0] + suffix
         raise UsageError(
             f"{names.owner} has both {quote(first)} and {quote(twin)}; which is scaled?",
-            f"Name each scaled column, with --map {shlex.quote(f'{twin}={first}')} or with -c.",
+            f"Name each scaled column, as in --map {shlex.quote(f'{twin}={first}')}.\n"
+            f"Only if {quote(first)} itself is scaled, pass -c {shlex.quote(first)}.",
         )

@@ -105,6 +105,7 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
         held = [label for label, role in roles.items() if role == "held out"]
         if len(labels) > splits.MOST_LABELS or not held:
             continue
+        held_out |= splits.are_all_held_out(name, labels | found.seen.values.get(name, set()))
         if test := tests.get(name):
             # Beside `control`, `test` is an arm of an experiment.
             held_out |= (
@@ -112,8 +113,6 @@ def _check_split_columns(source: Source, plan: Plan, found: Survey, force: bool 
             )
             # `split!=test` asks for a last fit on the validation rows too. `split!=val` is a slip.
             held = [label for label in held if not test.allowed and not splits.is_validation(label)]
-        else:
-            held_out |= len(held) == len(roles) and splits.is_about_splits(name)
         if train and held and not force:
             options = " ".join(f"--where {shlex.quote(f'{name}={label}')}" for label in train)
             raise FeatscaleError(

@@ -1,6 +1,7 @@
 """What a recipe asks of each column, as far as names alone can tell."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -128,7 +129,8 @@ def make_plan(recipe: Recipe, source: Source) -> Plan:
         choices |= _scaled(list(compress(scales, layer)), pick, target)
     for name in pick(*recipe.columns):
         if name == target and name not in choices:
-            raise UsageError(f"-c names the target {quote(name)}", f"To scale it: -s {name}=CHAIN")
+            hint = f"To scale it: -s {shlex.quote(name)}=CHAIN"
+            raise UsageError(f"-c names the target {quote(name)}", hint)
         choices.setdefault(name, default)
     for pool, columns in enumerate(recipe.shared, 1):
         members = pick(columns)

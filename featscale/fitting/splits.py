@@ -86,6 +86,13 @@ def label_roles(column: str, labels: Iterable[str]) -> dict[str, Role | None]:
     return {x: "train" if answers[x.lower()] == of_training else "held out" for x in present}
 
 
+def are_all_held_out(column: str, labels: Iterable[str]) -> bool:
+    """With no training label beside it, `dev` is as likely the name of an environment."""
+    roles = label_roles(column, labels)
+    sure = is_flag(column) or all(role([label]) for label in roles)
+    return sure and is_about_splits(column) and set(roles.values()) == {"held out"}
+
+
 def is_validation(label: str) -> bool:
     return any(re.match("[xy]?(val|dev)", word) for word in _words(label))
 

@@ -13,6 +13,7 @@ from featscale.apply.match import bind
 from featscale.errors import UsageError
 from featscale.fitting.learn import Fitted, learn
 from featscale.fitting.plan import parse_choices
+from featscale.fitting.splits import role
 from featscale.jobs.apply import tell
 from featscale.jobs.session import Session
 from featscale.jobs.sidecar_file import SidecarFile, default_location
@@ -67,11 +68,13 @@ def _only(train: Sequence[str], params: str | None) -> str:
     if len(train) == 1:
         return train[0]
     names = (Location.of(path).name for path in train)
-    first, second = sorted(names, key=lambda name: "train" not in name.lower())[:2]
+    order = ["train", None, "held out"]
+    first, second = sorted(names, key=lambda name: order.index(role(name.split("/"))))[:2]
     sidecar = shlex.quote(Location.of(params or "scaler.json").name)
     raise UsageError(
         "a scaler is fitted on one source, so that nothing leaks from the others",
         f"featscale fit {shlex.quote(first)} -p {sidecar}\n"
         f"featscale transform {shlex.quote(second)} -p {sidecar}\n"
-        "If they are all training files, give their directory or a quoted glob.",
+        "The other options go to fit. If they are all training files, give their directory or a "
+        "quoted glob.",
     )

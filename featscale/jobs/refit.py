@@ -1,6 +1,7 @@
 """The guard against replacing a sidecar with one that was fitted on held-out data."""
 
 import re
+import shlex
 from itertools import takewhile
 
 from featscale.errors import FeatscaleError
@@ -25,8 +26,10 @@ def check_refit(
     was = _describe(before, old)
     if held_out or (held_out is not None and _moved_to_held_out(old, new)):
         raise FeatscaleError(
-            f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name",
-            f"To scale held-out data, use: featscale transform INPUT -p {location.name}\n"
+            f"{location.name} was fitted on {was}, and {_describe(now, new)} is held out by name "
+            "or label",
+            "To scale held-out data, use: "
+            f"featscale transform INPUT -p {shlex.quote(location.name)}\n"
             "To refit all the same, pass --force.",
         )
     return f"note: replaced {location.name}, which was fitted on {was}"

@@ -5,6 +5,7 @@ import posixpath
 from dataclasses import replace
 
 from featscale.errors import as_utf8
+from featscale.fitting import splits
 from featscale.model.model import Model
 from featscale.tables.location import Location
 
@@ -17,7 +18,9 @@ def relative_source(model: Model, location: Location) -> str | None:
         together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
         return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
     if location.store:
-        return as_utf8(os.path.basename(path))
+        # No path leads here from a store, but train/a.csv must still differ from test/a.csv.
+        above, name = os.path.basename(os.path.dirname(path)), os.path.basename(path)
+        return as_utf8(f"{above}/{name}" if splits.role([above]) else name)
     folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
     try:
         return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from featscale.arrays import Floats
-from featscale.errors import visible
+from featscale.errors import shortened, visible
 from featscale.jobs import Document
 from featscale.report.figures import number, percent
 from featscale.report.tone import Tone, tone_of
@@ -76,7 +76,7 @@ def _figure(title: str, key: str, panels: list[_Panel], across: int, kind: str) 
 
 
 def _label(name: str) -> str:
-    return visible(name if len(name) <= 28 else name[:25] + "...")
+    return visible(shortened(name, 28))
 
 
 def _place(axes: Any, bulk: Document) -> Callable[[Any], Any]:

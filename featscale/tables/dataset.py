@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from featscale.errors import FeatscaleError, listing
@@ -19,20 +18,10 @@ from featscale.values.keys import canonical
 _WILDCARD = re.compile(r"[*?\[]")
 _TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
 _ICEBERG = re.compile(r"v?\d+(-[0-9a-f-]{36})?(\.gz)?\.metadata\.json(\.gz)?")
-
-
-class _Real(NamedTuple):
-    """Where a file's name is once links to folders are followed, and where its bytes are."""
-
-    entry: str
-    target: str
-
-    @classmethod
-    def of(cls, file: Location) -> Self:
-        if file.store:
-            return cls(file.address, file.address)
-        entry = os.path.join(file.parent.address, file.filename)
-        return cls(entry, file.address if os.path.islink(entry) else entry)
+# The system follows no more, so a loop ends here too.
+_MOST_LINKS = 40
+# For the path of each file below the root.
+type _Addresses = Mapping[str, list[str]]
 
 
 def is_glob(location: Location) -> bool:
@@ -65,7 +54,7 @@ def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
             f"{root.child(odd[0]).name} has two slashes in a row, and cannot be read",
             "Give the object another key.",
         )
-    real = {path: _Real.of(root.child(path)) for path in files}
+    real = {path: _addresses(root.child(path)) for path in files}
     folders, outputs = _folders(root, real), []
     for folder, names in zip(folders, root.each(Location.entries, folders), strict=True):
         _check_folder(folder, names)
@@ -75,13 +64,27 @@ def list_files(location: Location) -> tuple[Location, list[str], list[str]]:
     return root, files, skipped
 
 
-def _folders(root: Location, real: Mapping[str, _Real]) -> list[Location]:
+def _addresses(file: Location) -> list[str]:
+    """Where its name is once links to folders are followed, and then each link that it leads to."""
+    if file.store:
+        return [file.address]
+    path, found = file.path, list[str]()
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(path))
+        found.append(path := os.path.join(folder, os.path.basename(path)))
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return found
+
+
+def _folders(root: Location, real: _Addresses) -> list[Location]:
     """Every folder that a file lies below, above the root too."""
     below = {path[: slash.start()] for path in real for slash in re.finditer("/", path)}
     folders = [root, *map(root.child, sorted(below))]
     above: dict[Location, None] = {}
     # A link can lead into a table from anywhere.
-    for place in [root] if root.store else real_folders(each.target for each in real.values()):
+    for place in [root] if root.store else real_folders(each[-1] for each in real.values()):
         while place.path and place not in above:
             above[place], place = None, place.parent
     return [*folders, *above]
@@ -92,7 +95,7 @@ def real_folders(addresses: Iterable[str]) -> list[Location]:
     return list(map(Location.of, dict.fromkeys(map(os.path.dirname, addresses))))
 
 
-def _refuse_mixed(real: Mapping[str, _Real], outputs: Sequence[Location]) -> None:
+def _refuse_mixed(real: _Addresses, outputs: Sequence[Location]) -> None:
     """Scaled rows would be pooled with raw ones, or scaled a second time."""
     inside = tuple(f"{folder.address}/" for folder in outputs)
 
@@ -104,14 +107,14 @@ def _refuse_mixed(real: Mapping[str, _Real], outputs: Sequence[Location]) -> Non
         )
 
 
-def _refuse_repeats(root: Location, real: Mapping[str, _Real]) -> None:
+def _refuse_repeats(root: Location, real: _Addresses) -> None:
     """A link such as `latest` would have the rows of `v2` counted twice.
 
     Links to some other file may meet, since a cache such as DVC's keeps equal files once.
     """
-    paths = {entry: path for path, (entry, _) in real.items()}
-    for path, (entry, target) in real.items():
-        if (other := paths.get(target, paths[entry])) != path:
+    paths = {addresses[0]: path for path, addresses in real.items()}
+    for path, addresses in real.items():
+        for other in {paths.get(address, path) for address in addresses} - {path}:
             raise FeatscaleError(
                 f"{root.child(path).name} and {root.child(other).name} are the same file, through "
                 "a link",

@@ -179,7 +179,7 @@ def way_out(cell: str, column: str, unit: str = "") -> str:
         return "Is this the header again, spelt in another way? Delete its line."
     bare = without(unit, cell)
     if has_other_marks(bare) and (bare != cell or not unit):
-        return f"To read it as one, pass {marks_option(bare)}"
+        return f"Correct the cell or, if all the numbers are written so, pass {marks_option(bare)}"
     if could_be_missing(cell):
         token = shlex.quote(cell) if len(cell) <= 60 and cell.isprintable() else "with its text"
         return f"If it means a missing value, pass --na{'=' if cell[:1] == '-' else ' '}{token}."

@@ -443,3 +443,17 @@ def test_a_table_labelled_as_held_out_replaces_no_sidecar(cli, label):
     pd.DataFrame({"x": [2.5, 4], **label}).to_csv("b.csv", index=False)
     cli("fit", "train.csv", "-p", "s.json")
     assert "held out" in cli("fit", "b.csv", "-p", "s.json", code=1).err
+
+
+def test_a_held_out_label_counts_under_where_too_but_dev_alone_does_not(cli):
+    cli("fit", "train.csv", "-p", "s.json")
+    data = table("b.csv", x=[2.5, 4], split=["test"] * 2)
+    assert "held out" in cli("fit", data, "-p", "s.json", "--where", "split=test", code=1).err
+    assert "replaced" in cli("fit", table("c.csv", x=[2.5, 4], dataset=["dev"] * 2), "-ps.json").err
+
+
+@pytest.mark.parametrize(
+    ("held", "other"), [("holdout.csv", "data.csv"), ("pretrained_test.csv", "train.csv")]
+)
+def test_the_advice_for_two_sources_never_fits_the_held_out_one(cli, held, other):
+    assert f"featscale fit {other} " in cli("fit", held, other, code=2).err

@@ -382,6 +382,8 @@ def test_equal_files_may_be_links_into_one_cache(cli):
         os.symlink(cached, f"{folder}/part.csv")
     cli("fit", "data")
     assert read_json("data.scaler.json")["source"]["rows"] == 4
+    os.symlink("part.csv", "data/k=a/latest.csv")
+    assert "are the same file" in cli("fit", "data", code=1).err
 
 
 @pytest.mark.parametrize("name", ["_featscale-old/notes.txt", "_featscale-notes.txt"])

@@ -202,6 +202,7 @@ def test_credentials_reach_no_message_or_sidecar(cli, bucket):
         cli("fit", f"{url}/a.csv?unknown=1", code=1),
         cli("fit-transform", f"{url}/a.csv", "-o", f"{url}/s.json", code=2),
         cli("transform", f"{url}/a.csv", f"{url}/b.csv", "-p", "s.json", code=2),
+        cli("fit-transform", "a.csv", "-o", f"s3://{KEY * 8}:{SECRET}@b/s.json", code=2),
     ]
     assert read_json("s.json")["source"]["path"] == bucket / "a.csv"
     for text in [Path("s.json").read_text(), *(result.err for result in results)]:
@@ -389,8 +390,8 @@ def test_local_held_out_data_does_not_replace_a_sidecar_in_the_store(cli, bucket
     train, test = table("data/train/p.csv", x=[2, 4]), table("data/test/p.csv", x=[5, 9])
     cli("fit", train, "-p", bucket / "s.json")
     assert "held out by name" in cli("fit", test, "-p", bucket / "s.json", code=1).err
-    for _ in range(2):
-        cli("fit", test, "-p", bucket / "own.json")
+    for rows in ([5, 9], [5, 9, 20]):
+        cli("fit", table(test, x=rows), "-p", bucket / "own.json")
 
 
 def test_a_file_is_not_written_to_a_folder_or_a_bucket(cli, bucket):
