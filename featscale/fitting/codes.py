@@ -9,8 +9,8 @@ from featscale.names import words
 
 _IDENTIFIERS = {"id", "uid", "uuid", "guid"}
 _COUNTERS = {"no", "nr", "num", "number", "row", "rownum", "rownumber", "sno", "index", "idx"}
-# What readr, Spark, DuckDB and pandas call an unnamed index, and names such as `PASSENGERID`.
-_COUNTER = re.compile(r"\s*#\s*|\.\.\.1|_c0|column0+|level_0|.*(?i:id)")
+# What readr, Spark, DuckDB and pandas call an unnamed index.
+_COUNTER = re.compile(r"\s*#\s*|\.\.\.1|_c0|column0+|level_0")
 # `population_per_zip` and `minutes_on_phone` are quantities.
 _ADDRESS = re.compile(
     r"\b(?<!per )(?<!by )(?<!on )(?<!in )"

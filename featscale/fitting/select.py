@@ -9,7 +9,7 @@ from featscale.errors import FeatscaleError, NothingToScaleError, quote
 from featscale.fitting.codes import code_kind
 from featscale.fitting.plan import Choice, Plan
 from featscale.fitting.summary import by_reason
-from featscale.fitting.survey import Survey, survey
+from featscale.fitting.survey import EXCLUDE_IT, Survey, survey
 from featscale.scan.notation import settle
 from featscale.scan.reader import Reader
 from featscale.scan.scan import Scan
@@ -76,12 +76,8 @@ class Selection:
 
     def _as_numbers(self, name: str) -> Verdict:
         column, owner = self.found.column(name), self.source.location.name
-        way = (
-            "do not name the column"
-            if name in self.plan.named
-            else "leave the column alone with -x"
-        )
-        if error := self.found.error(name, f"Or {way}.", self.units.get(name, "")):
+        advice = "Or do not name the column." if name in self.plan.named else EXCLUDE_IT
+        if error := self.found.error(name, advice, self.units.get(name, "")):
             cell = f"{quote(column.examples[0])} is not a number" if column.text else None
             return Verdict(f"{cell or 'an infinite value'}, which would stop fit", error)
         if not column.count:
@@ -96,7 +92,9 @@ class Selection:
         if not column.count and not column.text:
             return Verdict("no values")
         header = self.source.files[0].repeated.get(name, name)
-        if _PANDAS_INDEX.fullmatch(header) or self.source.names.index[name] < self._index_levels:
+        position = self.source.names.index[name]
+        is_level = position < self._index_levels and not (position and column.fractional)
+        if is_level or _PANDAS_INDEX.fullmatch(header):
             return Verdict("an index")
         if column.count and not column.fractional and (kind := code_kind(name, self.found)):
             return Verdict(kind)
@@ -106,7 +104,9 @@ class Selection:
     def _index_levels(self) -> int:
         """pandas writes an index as unnamed columns at the left. If all are unnamed, one is."""
         names = enumerate(self.source.names.names)
-        return next((i for i, name in names if name.strip() not in ("", f"Unnamed: {i}")), 1)
+        levels = next((i for i, name in names if name.strip() not in ("", f"Unnamed: {i}")), 1)
+        # The header's further rows may name them.
+        return min(levels, 1) if self.source.files[0].layout.subheader else levels
 
     def _wordy(self, name: str) -> Verdict:
         column = self.found.column(name)

@@ -87,9 +87,9 @@ def label_roles(column: str, labels: Iterable[str]) -> dict[str, Role | None]:
 
 
 def are_all_held_out(column: str, labels: Iterable[str]) -> bool:
-    """With no training label beside it, `dev` is as likely the name of an environment."""
+    """With no other label beside it, `dev` is as likely the name of an environment."""
     roles = label_roles(column, labels)
-    sure = is_flag(column) or all(role([label]) for label in roles)
+    sure = is_flag(column) or any(role([label]) for label in roles)
     return sure and is_about_splits(column) and set(roles.values()) == {"held out"}
 
 

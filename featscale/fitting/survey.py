@@ -25,6 +25,7 @@ from featscale.values.keys import Spelt, canonical
 from featscale.values.numbers import MISSING, way_out
 
 MOST_GROUPS = 1_000_000
+EXCLUDE_IT = "Or leave the column alone with -x."
 _GLANCE_ROWS = 24
 
 
@@ -107,9 +108,7 @@ class Survey:
         rows = enumerate(zip(self.tallies.T.tolist(), ends.T.tolist(), strict=True))
         return [Column(*tallies, *span, *self.first_text.get(i, ())) for i, (tallies, span) in rows]
 
-    def error(
-        self, name: str, advice: str = "Or leave the column alone with -x.", unit: str = ""
-    ) -> FeatscaleError | None:
+    def error(self, name: str, advice: str = EXCLUDE_IT, unit: str = "") -> FeatscaleError | None:
         """For the column's first cell that is text or, failing that, infinite."""
         if not (column := self.column(name)).text:
             return self.first_infinite.get(self._positions[name])

@@ -20,7 +20,7 @@ def check_refit(
     """
     if old is None:
         return None
-    before, now = relative_source(old, location), relative_source(new, location)
+    before, now = relative_source(old, location), relative_source(new, location, bool(held_out))
     if (before, old.origin.where) == (now, new.origin.where):
         return None
     was = _describe(before, old)

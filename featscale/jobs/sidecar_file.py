@@ -36,7 +36,8 @@ class SidecarFile(StagedFile):
     def stage(self, fitted: Fitted) -> list[str]:
         """Returns what to tell the user once it is committed."""
         replaced = self.check(fitted)
-        data = sidecar.dumps(fitted.model, relative_source(fitted.model, self.location))
+        source = relative_source(fitted.model, self.location, bool(fitted.held_out))
+        data = sidecar.dumps(fitted.model, source)
         if len(data) > MOST_SIDECAR_BYTES:
             raise FeatscaleError(
                 f"the sidecar would pass the limit of {MOST_SIDECAR_BYTES >> 20} MB"

@@ -10,7 +10,7 @@ from featscale.model.model import Model
 from featscale.tables.location import Location
 
 
-def relative_source(model: Model, location: Location) -> str | None:
+def relative_source(model: Model, location: Location, held_out: bool = False) -> str | None:
     path = model.origin.path
     if path is None:
         return None
@@ -18,9 +18,9 @@ def relative_source(model: Model, location: Location) -> str | None:
         together = location.store and path.split("/")[:3] == location.name.split("/")[:3]
         return posixpath.relpath(path, posixpath.dirname(location.name)) if together else path
     if location.store:
-        # No path leads here from a store, but train/a.csv must still differ from test/a.csv.
+        # No path leads here from a store, but test/a.csv must not pass for train/a.csv.
         above, name = os.path.basename(os.path.dirname(path)), os.path.basename(path)
-        return as_utf8(f"{above}/{name}" if splits.role([above]) else name)
+        return as_utf8(f"{above}/{name}" if held_out and not splits.role([name]) else name)
     folder = os.path.dirname(location.address) if location.descriptor is None else os.getcwd()
     try:
         return as_utf8(os.path.relpath(path, folder).replace(os.sep, "/"))

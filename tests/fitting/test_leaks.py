@@ -438,7 +438,7 @@ def test_rows_that_are_all_labelled_as_held_out_count_as_held_out(cli):
     assert "held out" in cli("fit", data, "--where", "day>=2024-03-01", code=1).err
 
 
-@pytest.mark.parametrize("label", [{"is_test": True}, {"is_train": 0}, {"subset": "val"}])
+@pytest.mark.parametrize("label", [{"is_test": True}, {"is_train": 0}, {"subset": ["val", "dev"]}])
 def test_a_table_labelled_as_held_out_replaces_no_sidecar(cli, label):
     pd.DataFrame({"x": [2.5, 4], **label}).to_csv("b.csv", index=False)
     cli("fit", "train.csv", "-p", "s.json")

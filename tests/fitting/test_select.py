@@ -33,7 +33,6 @@ OTHER = [2.5, 4, 9]
         ("RowNumber", ["1", "2", "3"], "row numbers"),
         ("No", ["3", "1", "2"], "row numbers"),
         ("#", ["0", "1", "2"], "row numbers"),
-        ("PASSENGERID", ["1", "2", "3"], "row numbers"),
         ("SK_ID_CURR", ["1", "2", "3"], "row numbers"),
         ("column0", ["0", "1", "2"], "row numbers"),
         ("day", ["20240229", "", "19991231"], "dates written as YYYYMMDD"),
@@ -207,6 +206,17 @@ def test_every_level_of_an_index_that_pandas_wrote_is_left_alone(cli):
     pd.concat({"s1": part, "s2": part}).to_csv("in.csv")
     for data in ("in.csv", pd.read_csv("in.csv")):
         assert list(featscale.fit(data).methods) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",,y\n0,0.5,2\n1,2.5,6\n", []),
+        (",,y\nrow,rooms,price\n0,2,2\n1,6,6\n", ["--header-rows", 2]),
+    ],
+)
+def test_an_unnamed_column_of_quantities_is_no_level_of_an_index(cli, text, options):
+    assert "standard: Unnamed: 1, y" in cli("fit", write("in.csv", text), *options).err
 
 
 def test_the_advice_for_a_bad_cell_fits_how_its_column_was_chosen(cli):

@@ -394,6 +394,14 @@ def test_local_held_out_data_does_not_replace_a_sidecar_in_the_store(cli, bucket
         cli("fit", table(test, x=rows), "-p", bucket / "own.json")
 
 
+def test_a_project_below_a_test_folder_refits_its_sidecar_in_the_store(cli, bucket, monkeypatch):
+    table("ab_test/train.csv", x=[2, 4])
+    monkeypatch.chdir("ab_test")
+    for _ in range(2):
+        cli("fit", "train.csv", "-p", bucket / "s.json")
+    assert b'"path": "train.csv"' in bucket.objects()["s.json"]
+
+
 def test_a_file_is_not_written_to_a_folder_or_a_bucket(cli, bucket):
     data = table("train.csv", x=[2, 4])
     for option, place in (("-o", bucket / "results/"), ("-p", f"s3://{bucket.name}")):

@@ -167,6 +167,20 @@ def test_a_table_of_tabs_is_not_cut_at_the_spaces_of_training(cli, row):
     assert result.out == f"name\tx\ty\n{row[:-1]}0.0\n"
 
 
+@pytest.mark.parametrize("options", [[], ["--no-header"]])
+def test_spaces_beside_one_tab_are_read_as_in_training(cli, options):
+    data = lines("x y\tz / " * (not options) + "1.5 2\t3 / 2.5 4\t7")
+    fitted = cli("fit-transform", data, "--delimiter=space", "-p", "p.json", *options).out
+    assert cli("transform", data, "-p", "p.json").out == fitted
+    assert fitted.split()[-3:] == ["1.0"] * 3
+
+
+def test_a_row_like_the_header_of_a_series_is_still_a_row(cli):
+    cli("fit", lines("x,y /  / ,0 / 1,3.5 / 2,7.5"))
+    assert read_json("in.scaler.json")["source"]["rows"] == 3
+    assert "looks like data" in cli("fit", lines(",0 / 1.5,3 / 2.5,7"), code=1).err
+
+
 def test_numbered_columns_are_no_row_for_a_sidecar_without_a_header(cli):
     cli("fit", lines("0.5,0.5,0.5 / 2.5,2.5,2.5"), "--no-header", "-p", "p.json")
     later = "transform", lines("0,1,2 / 2.5,0.5,1.5"), "-p", "p.json"

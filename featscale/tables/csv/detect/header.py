@@ -238,8 +238,9 @@ class Top:
         return self.crossing(row).has_names or self._is_run(row)
 
     def _is_run(self, row: Row) -> bool:
-        if row.cells == ["", "0"]:  # As pandas writes a Series, above an index without gaps.
-            return all(cells[0] for cells in self.below(row))
+        if row.cells == ["", "0"] and not row.start:  # As pandas writes a Series of floats.
+            pairs = self.below(row)
+            return bool(pairs) and all(i and "." not in i and "." in x for i, x in pairs)
         numbers = {i: cell.strip() for i, cell in enumerate(row.cells) if is_number(cell)}
         if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,6}", n) for n in numbers.values()):
             return False

@@ -145,9 +145,15 @@ def _guess_encoding(
     return max(likely, key=fit), tuple(likely)
 
 
-def _fits_training(lines: list[str], trained: Origin, expected: Collection[str]) -> bool:
-    """Whether the training file's separator uncovers the training file's columns here."""
-    mark = trained.layout.delimiter
+def _trained_delimiter(lines: list[str], trained: Origin, expected: Collection[str]) -> str | None:
+    """Runs of spaces take in tabs too, but would cut the cells of a table that tabs separate."""
+    usual = trained.layout.delimiter
+    marks = ["\t", usual] if usual == " " and _needs_tabs(lines) else [usual]
+    return next((mark for mark in marks if _fits_training(lines, mark, trained, expected)), None)
+
+
+def _fits_training(lines: list[str], mark: str, trained: Origin, expected: Collection[str]) -> bool:
+    """Whether this separator uncovers the training file's columns here."""
     rows = split(lines[:20], mark, is_padded(lines, mark)) if mark else []
     if trained.no_header:
         return table_width(rows) == len(trained.columns) > 1
@@ -162,9 +168,9 @@ def _fits_training(lines: list[str], trained: Origin, expected: Collection[str])
 def _needs_tabs(lines: list[str]) -> bool:
     """Whether tabs alone make a whole table, whose cells spaces would cut or shift."""
     tabbed, spaced = ([r for r in split(lines, mark, False) if r.filled] for mark in "\t ")
-    is_table = {len(row.cells) for row in tabbed} == {tabbed[0].filled} != {1}
-    filled = [[cell.strip() for cell in row.cells] for row in tabbed]
-    return is_table and filled != [row.cells for row in spaced]
+    is_table = {len(row.cells) for row in tabbed} == {row.filled for row in tabbed[:1]} != {1}
+    cells = [[cell.strip() for cell in row.cells] for row in tabbed]
+    return is_table and cells != [row.cells for row in spaced]
 
 
 def _is_ragged(rows: Sequence[Row]) -> bool:
@@ -189,9 +195,8 @@ def _first_rows(
     if reading.header and not "".join(lines[skip : skip + 1]).strip():
         raise FeatscaleError(f"{name} has nothing on line {reading.header}, which --header names")
     delimiter = reading.delimiter
-    if not delimiter and trained and _fits_training(lines[skip:], trained, expected):
-        delimiter = trained.layout.delimiter
-        delimiter = "\t" if delimiter == " " and _needs_tabs(lines[skip:]) else delimiter
+    if not delimiter and trained:
+        delimiter = _trained_delimiter(lines[skip:], trained, expected)
     if not delimiter:
         refuse_other_text(lines[skip:], name)
         delimiter = find_delimiter(lines, reading)

@@ -48,8 +48,8 @@ def column_names(
         and (commented or bare in known)
     ):
         first = bare
-    elif first not in known and f"# {first}" in known:  # As NumPy's savetxt writes a header.
-        first = f"# {first}"
+    elif first not in known and f"# {first}" in set(known).difference(others):
+        first = f"# {first}"  # As NumPy's savetxt wrote it in the training file.
     # A version 1 sidecar may scale such a column under its empty name.
     if "" not in scaled or known[0] == "":
         # pandas names them alike, so its frame of this file fits the same sidecar.
