@@ -26,9 +26,8 @@ class Through:
         return self.chain.by_row or bool(self.checked and self.checked.kind.by_row)
 
     def __call__(self, batch: Batch) -> Floats:
-        x = self.chain.apply(
-            batch if self.grouped else replace(batch, group=None), self.before_jump
-        )
+        seen = batch if self.grouped else replace(batch, group=None)
+        x = self.chain.apply(seen, self.before_jump)
         if self.checked:
             check_domain(self.checked, batch.holding(x), first=not self.chain.steps)
         return x

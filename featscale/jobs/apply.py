@@ -26,7 +26,7 @@ def apply_to_file(
     writing: Writing,
 ) -> None:
     output = Output.of(writing)
-    read, model = sidecar_file.named(data, params), sidecar_file.model_of(params)
+    read, model = sidecar_file.locations(data, params), sidecar_file.model_of(params)
     scan = session.open(data, reading, model, passes=output.needs_types, decodes=output.needs_types)
     check_outputs(scan.source, read, [output.location])
     binding = bind(model, scan.source.names, how)

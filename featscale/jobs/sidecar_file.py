@@ -108,8 +108,8 @@ def _parse(data: bytes, location: Location) -> Model:
     return with_full_source(sidecar.loads(data, location.name), location)
 
 
-def named(data: object, params: object) -> list[Location]:
-    """The places of those that are paths. The library may have a table and a model instead."""
+def locations(data: object, params: object) -> list[Location]:
+    """Of those that are paths. The library may have a table and a model instead."""
     places = [Location.of(path) for path in (data, params) if isinstance(path, str)]
     if sum(place.is_dash for place in places) > 1:
         raise UsageError("the data and the sidecar cannot both come from stdin")

@@ -114,10 +114,10 @@ def _refuse_repeats(root: Location, real: _Addresses) -> None:
     """
     paths = {addresses[0]: path for path, addresses in real.items()}
     for path, addresses in real.items():
-        for other in {paths.get(address, path) for address in addresses} - {path}:
+        if others := {paths.get(address, path) for address in addresses} - {path}:
             raise FeatscaleError(
-                f"{root.child(path).name} and {root.child(other).name} are the same file, through "
-                "a link",
+                f"{root.child(path).name} and {root.child(min(others)).name} are the same file, "
+                "through a link",
                 "Remove the link, or pick the files with a quoted glob.",
             )
 

@@ -24,7 +24,7 @@ def check(
     plot: Plot | None,
 ) -> dict[str, Any]:
     """The document that `--json` prints."""
-    read, model = sidecar_file.named(data, params), sidecar_file.model_of(params)
+    read, model = sidecar_file.locations(data, params), sidecar_file.model_of(params)
     features = _chosen(model, checked)
     scan = session.open(data, reading, model, passes=False, decodes=bool(rows.where))
     document = measure(scan, model, features, thresholds, where_of(rows, scan.source), bool(plot))

@@ -31,7 +31,7 @@ def inspect(
 ) -> Document:
     """`subject` is a path, a table in memory or a model."""
     source, decodes = None, bool(rows.where)
-    read = sidecar_file.named(subject, params)
+    read = sidecar_file.locations(subject, params)
     place = read[0] if isinstance(subject, str) else Location("the scaler", "-")
     if isinstance(subject, Model) or (isinstance(subject, str) and sidecar_file.is_sidecar(place)):
         if params is not None or rows.where:
