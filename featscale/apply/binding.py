@@ -92,7 +92,7 @@ class Binding:
         return [
             (column, ties)
             for columns, chain in self._chains
-            if not self.inverse and any(step.jumps for step in chain.steps)
+            if not self.inverse and chain.jumps
             for i, column in enumerate(columns.tolist())
             if (ties := Ties.of(chain, i, self.model.was_single[chain.columns[i]]))
         ]

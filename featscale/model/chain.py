@@ -45,6 +45,10 @@ class Chain:
         return any(step.by_row for step in self.steps)
 
     @property
+    def jumps(self) -> bool:
+        return any(step.jumps for step in self.steps)
+
+    @property
     def invertible(self) -> bool:
         return all(step.invertible for step in self.steps)
 
@@ -66,7 +70,7 @@ class Chain:
 
     def apply(self, batch: Batch, before_jump: bool = False) -> Floats:
         """`before_jump` says that the result goes on to a step that jumps."""
-        alike = self.by_row and (before_jump or any(step.jumps for step in self.steps))
+        alike = self.by_row and (before_jump or self.jumps)
         return self._run(partial(_forward, alike), batch)
 
     def invert(self, batch: Batch) -> Floats:

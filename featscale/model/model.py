@@ -79,6 +79,15 @@ class Grouping:
     # The same for the count, mean and σ, stacked. None without `by`, and from version 1.
     moments: Floats | None = None
 
+    @cached_property
+    def own_ends(self) -> Floats:
+        """`min` and `max` span a whole pool, but none of n values lies √n σ from their mean."""
+        assert self.moments is not None
+        count, mean, std = self.moments
+        reach = np.sqrt(count) * std
+        ends: Floats = np.clip([mean - reach, mean + reach], self.min, self.max)
+        return ends
+
 
 def pool_ends(low: Floats, high: Floats, pools: Iterable[Ints]) -> tuple[Floats, Floats]:
     """The columns of a pool have one training range."""

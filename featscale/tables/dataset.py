@@ -97,8 +97,9 @@ def real_folders(addresses: Iterable[str]) -> list[Location]:
 
 def _refuse_mixed(real: _Addresses, outputs: Sequence[Location]) -> None:
     """Scaled rows would be pooled with raw ones, or scaled a second time."""
+    if not outputs:
+        return
     inside = tuple(f"{folder.address}/" for folder in outputs)
-
     are_scaled = {any(address.startswith(inside) for address in each) for each in real.values()}
     if len(are_scaled) > 1:
         raise FeatscaleError(
@@ -163,7 +164,7 @@ def _is_set_aside(path: str) -> bool:
     """Whether it is named like a table, as the markers that start with _ too are not."""
     folder, _, name = path.rpartition("/")
     is_table = by_suffix(split_suffix(name)[1]) is not None
-    return is_table and name[:1] == "_" and not _is_data(name) and (not folder or _is_data(folder))
+    return is_table and name[0] == "_" and not _is_data(name) and (not folder or _is_data(folder))
 
 
 def is_job_output(path: str) -> bool:

@@ -200,7 +200,7 @@ def split_file(kind, labels):
 )
 @pytest.mark.parametrize("options", [{}, {"columns": "x"}, {"by": "part"}, {"where": "fold=1"}])
 def test_a_column_of_splits_must_be_given_to_where(blocks, kind, train, held, options):
-    blocks(60_000)
+    blocks(20_000)
     data = split_file(kind, [train] * 6000 + [held])
     with pytest.raises(featscale.FeatscaleError, match=f"--where part={train}\n"):
         featscale.fit(data, **options)

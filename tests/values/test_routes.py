@@ -212,7 +212,7 @@ def test_untouched_columns_and_rows_left_out_change_no_parameter(blocks, route, 
 )
 def test_untouched_columns_move_no_bit_in_a_file_of_many_blocks(blocks, route, seed):
     rng = random.Random(seed)
-    train = [row for _ in range(7) for row in draw(rng, KEYS["float"])]
+    train = [row for _ in range(12) for row in draw(rng, KEYS["float"])]
     blocks(rng.choice([700, 3000, 9000]))
     scale = {"amount": rng.choice(["standard", "yeojohnson"]), "tied": "log+standard"}
     sidecars = []

@@ -22,11 +22,7 @@ def summarise_groups(binding: Binding, batch: Batch) -> MomentsPart | None:
         return None
     order = np.argsort(batch.group, kind="stable")
     x, group = batch.x.take(order, axis=1), batch.group[order]
-    # A pool's range is that of all its columns, but none of n values lies √n σ from their mean.
-    count, mean, std = grouping.moments[:, binding.positions]
-    reach, ends = np.sqrt(count) * std, (grouping.min, grouping.max)
-    own = np.clip([mean - reach, mean + reach], *(end[binding.positions] for end in ends))
-    low, high = own.take(group, axis=2)
+    low, high = grouping.own_ends[:, binding.positions].take(group, axis=2)
     beyond, slack = binding.outside(x, np.stack([low, high])), ROUNDING * np.abs(x)
     gaps = (np.where(beyond & (gap > slack), gap, np.nan) for gap in (low - x, x - high))
     series = np.stack([x, *gaps], axis=1).reshape(-1, len(group))

@@ -206,7 +206,7 @@ def _grouped_spread(side: _Side) -> Floats:
     known = (np.nan_to_num(np.hstack(parts)) for parts in (centres, spreads))
     spread = _pooled(count / count.sum(axis=1, keepdims=True), *known)
     # No slope shows the spread of ranks, or of a step that mixes columns. The ungrouped fit's does.
-    unclear = side.mixed | side.having(lambda chain: any(step.jumps for step in chain.steps))
+    unclear = side.mixed | side.having(lambda chain: chain.jumps)
     if not unclear.any():
         return spread
     assert side.model.profile is not None

@@ -167,6 +167,8 @@ def _fits_training(lines: list[str], mark: str, trained: Origin, expected: Colle
 
 def _needs_tabs(lines: list[str]) -> bool:
     """Whether tabs alone make a whole table, whose cells spaces would cut or shift."""
+    if not any("\t" in line for line in lines):
+        return False
     tabbed, spaced = ([r for r in split(lines, mark, False) if r.filled] for mark in "\t ")
     is_table = {len(row.cells) for row in tabbed} == {row.filled for row in tabbed[:1]} != {1}
     cells = [[cell.strip() for cell in row.cells] for row in tabbed]
